@@ -1,11 +1,14 @@
-/* measure launch|operations|fences. Rank 0 prints lines of "NAME<tab>VALUE", where lower is better. */
+/* measure launch|operations|fences. Rank 0 prints lines of "NAME<tab>VALUE", where lower is better.
+ * Where data passes between two cores, the line goes on with their distance before and after. */
 #define _GNU_SOURCE
 #include <mpi.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { MEBIBYTE = 1 << 20, BATCHES = 7, EPOCHS = 1000 };
+enum { MEBIBYTE = 1 << 20, BATCHES = 7, EPOCHS = 1000, LIMIT_SECONDS = 60 };
 enum Operation { PUT, GET, ACCUMULATE, FETCH, PING_PONG, MEMCPY };
 
 static const char *const FLAVORS[] = {"allocated", "created"};
@@ -13,7 +16,7 @@ static const double BATCH_SECONDS = 0.004;
 static const double FENCE_SECONDS = 1;
 
 static int rank, size;
-static long *origin, *result, *memory;
+static long *origin, *result, *memory, *baton;
 static MPI_Win win;
 
 static long *zeroed(void)
@@ -86,34 +89,77 @@ static double microseconds(enum Operation operation, int count)
     return 1e6 * seconds[BATCHES / 2] / repeats;
 }
 
+/* The nanoseconds in which a cache line passes between the two ranks. On a processor made of several
+ * dies it depends on where they run, and a virtual machine's cores move every few seconds. */
+static double distance(void)
+{
+    enum { TRIPS = 200 };
+    static long turn;
+    double best = 1;
+    /* The loop makes no progress for the other rank, which may still be waiting for a lock. */
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (int batch = 0; batch < BATCHES; batch++) {
+        double start = MPI_Wtime();
+        for (int trip = 0; trip < TRIPS; trip++, turn += 2) {
+            for (int spins = 1; __atomic_load_n(baton, __ATOMIC_ACQUIRE) != turn + rank; spins++)
+                if (spins % 10000 == 0)
+                    sched_yield();
+            __atomic_store_n(baton, turn + rank + 1, __ATOMIC_RELEASE);
+        }
+        double seconds = MPI_Wtime() - start;
+        best = seconds < best ? seconds : best;
+    }
+    return 1e9 * best / (2 * TRIPS);
+}
+
+static void report(const char *name, enum Operation operation, int count, int crosses_cores)
+{
+    double before = distance(), time = 0;
+    if (operation == PING_PONG)
+        time = microseconds(operation, count) / 2;
+    else if (rank == 0)
+        time = microseconds(operation, count);
+    double after = distance();
+    if (rank == 0 && crosses_cores)
+        printf("%s (us)\t%g\t%g\t%g\n", name, time, before, after);
+    else if (rank == 0)
+        printf("%s (us)\t%g\n", name, time);
+}
+
 static void operations(void)
 {
     const int counts[] = {1, MEBIBYTE / sizeof(long)};
     const char *const lengths[] = {"8 B", "1 MiB"};
     const char *const names[][4] = {{"put", "get", "accumulate", "fetch_and_op"},
                                     {"put", "get", "accumulate", "get_accumulate"}};
+    char name[64];
+    MPI_Win shared;
+    MPI_Aint bytes;
+    int unit;
+    MPI_Win_allocate_shared(4096, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &baton, &shared);
+    *baton = 0;
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Win_shared_query(shared, 0, &bytes, &unit, &baton);
     origin = zeroed();
     result = zeroed();
     for (int created = 0; created < 2; created++) {
         open_window(created, MEBIBYTE);
-        if (rank == 0) {
+        if (rank == 0)
             MPI_Win_lock(MPI_LOCK_SHARED, 1, 0, win);
-            for (int large = 0; large < 2; large++)
-                for (enum Operation operation = PUT; operation <= FETCH; operation++)
-                    printf("%s, %s, %s (us)\t%g\n", names[large][operation], lengths[large], FLAVORS[created],
-                           microseconds(operation, counts[large]));
+        for (int large = 0; large < 2; large++)
+            for (enum Operation operation = PUT; operation <= FETCH; operation++) {
+                snprintf(name, sizeof name, "%s, %s, %s", names[large][operation], lengths[large], FLAVORS[created]);
+                report(name, operation, counts[large], created);
+            }
+        if (rank == 0)
             MPI_Win_unlock(1, win);
-        }
         MPI_Barrier(MPI_COMM_WORLD);
         MPI_Win_free(&win);
     }
-    for (int large = 0; large < 2; large++) {
-        double one_way = microseconds(PING_PONG, counts[large]) / 2;
-        if (rank == 0)
-            printf("ping-pong, %s, one way (us)\t%g\n", lengths[large], one_way);
-    }
-    if (rank == 0)
-        printf("memcpy, 1 MiB, for scale (us)\t%g\n", microseconds(MEMCPY, counts[1]));
+    report("ping-pong, 8 B, one way", PING_PONG, counts[0], 1);
+    report("ping-pong, 1 MiB, one way", PING_PONG, counts[1], 1);
+    report("memcpy, 1 MiB, for scale", MEMCPY, counts[1], 0);
+    MPI_Win_free(&shared);
 }
 
 static double time_epochs(int epochs)
@@ -162,6 +208,7 @@ int main(int argc, char **argv)
 {
     if (argc != 2)
         return 2;
+    alarm(LIMIT_SECONDS);
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);

@@ -73,6 +73,8 @@ pub struct RankBlock {
     pub bell: Padded<Bell>,
     phase: AtomicU8,
     pub pid: AtomicI32,
+    /// In a crowded job, the core on which the rank lately yielded, plus one.
+    pub core: AtomicUsize,
     /// Where the rank maps the header, for testing whether its memory can be read.
     pub header_address: AtomicUsize,
     /// One bit for each rank that has ever sent to this one, and their number.
@@ -141,7 +143,9 @@ impl Job {
         job.header.magic.store(u64::from_ne_bytes(MAGIC), Relaxed);
         job.header.size.store(size as u32, Relaxed);
         job.header.launcher.store(launcher, Relaxed);
-        job.header.crowded.store(size > sys::cores(), Relaxed);
+        job.header
+            .crowded
+            .store(size > sys::Cores::allowed().count(), Relaxed);
         job.header.heap_top.store(job.check_area().end, Relaxed);
         Ok(job)
     }

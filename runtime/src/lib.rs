@@ -19,6 +19,7 @@ mod attribute;
 mod check;
 mod coll;
 mod comm;
+mod crowd;
 mod datatype;
 mod fault;
 mod group;

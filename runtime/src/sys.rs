@@ -59,13 +59,45 @@ pub fn page_size() -> usize {
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
-/// The cores on which this process may run.
-pub fn cores() -> usize {
-    // SAFETY: an all-zero set is valid, and the call is given its size.
-    unsafe {
-        let mut set: libc::cpu_set_t = std::mem::zeroed();
-        libc::sched_getaffinity(0, size_of_val(&set), &mut set);
-        libc::CPU_COUNT(&set).max(1) as usize
+pub fn current_core() -> Option<usize> {
+    // SAFETY: no precondition.
+    unsafe { libc::sched_getcpu() }.try_into().ok()
+}
+
+pub struct Cores(libc::cpu_set_t);
+
+impl Cores {
+    /// The cores on which this thread may run.
+    pub fn allowed() -> Self {
+        // SAFETY: an all-zero set is valid, and the call is given its size.
+        unsafe {
+            let mut set: libc::cpu_set_t = std::mem::zeroed();
+            libc::sched_getaffinity(0, size_of_val(&set), &mut set);
+            Self(set)
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        // SAFETY: no precondition.
+        unsafe { libc::CPU_COUNT(&self.0) }.max(1) as usize
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        // SAFETY: each index is inside the set.
+        let is_member = |&core: &usize| unsafe { libc::CPU_ISSET(core, &self.0) };
+        let cores = (0..libc::CPU_SETSIZE as usize).filter(is_member);
+        cores.take(self.count())
+    }
+
+    /// Moves this thread to one of the set, and then allows it the whole set.
+    pub fn move_to(&self, core: usize) {
+        // SAFETY: an all-zero set is valid, the index is inside it, and the calls are given its size.
+        unsafe {
+            let mut only: libc::cpu_set_t = std::mem::zeroed();
+            libc::CPU_SET(core, &mut only);
+            libc::sched_setaffinity(0, size_of_val(&only), &only);
+            libc::sched_setaffinity(0, size_of_val(&self.0), &self.0);
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The one loop in which a call blocks. It spins, then yields, then sleeps on the rank's bell.
 
+use crate::crowd::{self, YieldAccount};
 use crate::job::Job;
 use crate::shm::bell::Nap;
 use crate::state::Runtime;
@@ -12,18 +13,16 @@ const SPINS: u32 = 400;
 /// Yields before sleeping. A yield hands the core over for a fraction of the cost of a futex.
 const YIELDS: u32 = 400;
 const CROWDED_YIELDS: u32 = 16;
-/// A yield this long gave a whole time slice to a process that computes. A sleeper would have been
-/// woken sooner, so the rank does not yield again for a multiple of the time that it lost.
-const SLOW_YIELD: Duration = Duration::from_millis(1);
-const YIELD_PENALTY: u32 = 32;
-const LONGEST_PENALTY: Duration = Duration::from_millis(500);
+/// Yields of a crowded rank between looks at how the ranks are spread.
+const YIELDS_TO_SPREAD: u32 = 32;
 /// How often a sleeper looks whether the threads that were outside MPI have ended.
 const THREAD_POLL: Duration = Duration::from_millis(20);
 
 pub struct Waiting {
     /// Whether ranks outnumber cores.
     pub crowded: bool,
-    no_yield_until: Instant,
+    account: YieldAccount,
+    yields: u32,
     /// The latest nap, and how many threads have joined it.
     nap: Nap,
     nappers: usize,
@@ -36,7 +35,8 @@ impl Waiting {
         let crowded = job.header.crowded.load(Relaxed);
         Self {
             crowded,
-            no_yield_until: Instant::now(),
+            account: YieldAccount::new(Instant::now()),
+            yields: 0,
             nap: Nap::default(),
             nappers: 0,
             polls: 0,
@@ -108,13 +108,14 @@ impl Runtime {
     /// False, without yielding, if yields have lately been slow.
     fn try_yield(&mut self) -> bool {
         let start = Instant::now();
-        if start < self.waiting.no_yield_until {
+        if !self.waiting.account.allows(start) {
             return false;
         }
         self.outside(std::thread::yield_now);
-        let lost = start.elapsed();
-        if lost > SLOW_YIELD {
-            self.waiting.no_yield_until = start + lost + LONGEST_PENALTY.min(lost * YIELD_PENALTY);
+        self.waiting.account.charge(start, start.elapsed());
+        self.waiting.yields = self.waiting.yields.wrapping_add(1);
+        if self.waiting.crowded && self.waiting.yields.is_multiple_of(YIELDS_TO_SPREAD) {
+            crowd::spread(&self.job, self.me);
         }
         true
     }

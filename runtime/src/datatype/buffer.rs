@@ -1,5 +1,6 @@
 //! Typed memory: where its bytes are, and how they are copied.
 
+use super::copy::copy;
 use super::layout::Part;
 use super::shape::Shape;
 use super::signature::Summary;
@@ -267,26 +268,4 @@ pub unsafe fn bytes_at<'a>(address: usize, length: usize) -> &'a mut [u8] {
     }
     // SAFETY: the caller's promise.
     unsafe { std::slice::from_raw_parts_mut(address as *mut u8, length) }
-}
-
-/// `memmove`, without the call for one word. A word is then also stored whole, which programs that
-/// poll their window count on.
-///
-/// # Safety
-/// As for `std::ptr::copy`.
-#[inline(always)]
-pub unsafe fn copy(from: *const u8, to: *mut u8, length: usize) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        match length {
-            8 => to
-                .cast::<u64>()
-                .write_unaligned(from.cast::<u64>().read_unaligned()),
-            4 => to
-                .cast::<u32>()
-                .write_unaligned(from.cast::<u32>().read_unaligned()),
-            0 => {}
-            _ => std::ptr::copy(from, to, length),
-        }
-    }
 }

@@ -2,6 +2,7 @@
 
 mod basic;
 mod buffer;
+mod copy;
 mod distribution;
 mod layout;
 mod shape;
@@ -10,7 +11,8 @@ mod signature;
 mod tests;
 
 pub use basic::{Basic, Number};
-pub use buffer::{Buffer, STAGE, Span, bytes_at, copy};
+pub use buffer::{Buffer, STAGE, Span, bytes_at};
+pub use copy::{copy, copy_slice};
 pub use distribution::Distribution;
 pub use shape::Shape;
 pub use signature::Summary;

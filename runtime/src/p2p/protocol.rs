@@ -1,8 +1,8 @@
 //! How a message travels and is matched.
 //!
 //! A short message goes whole. A long one is announced. Once the announcement is matched, the
-//! receiver copies from the sender's memory if both buffers are contiguous and the kernel allows,
-//! and otherwise asks for the data in packets.
+//! receiver copies from the sender's memory if that is contiguous and the kernel allows, and
+//! otherwise asks for the data in packets.
 
 use super::plain::Offered;
 use super::transport::{Lane, Parcel, Payload};
@@ -10,11 +10,11 @@ use super::{Incoming, Mode, Outgoing, Pattern};
 use crate::abi::{Int, Status};
 use crate::check;
 use crate::comm::Context;
-use crate::datatype::{Buffer, Summary};
+use crate::datatype::{Basic, Buffer, Span, Summary};
 use crate::error::Result;
 use crate::handle::{Handle, object};
 use crate::job::Process;
-use crate::remote::Action;
+use crate::remote::{Action, Transfer};
 use crate::request::{Receive, RequestHandle, Work};
 use crate::shm::channel::{Header, MAX_PAYLOAD};
 use crate::state::Runtime;
@@ -293,11 +293,24 @@ impl Runtime {
             buffer.unpack(0, unsafe { crate::datatype::bytes_at(address, bytes) });
             return true;
         }
-        let read = |into: &mut [u8]| {
-            self.remote
-                .copy(peer, Action::Read, address, &mut into[..bytes])
+        if !self.remote.has_single_copy(peer) {
+            return false;
+        }
+        let memory = Span {
+            address,
+            count: bytes,
+            shape: self.datatypes.predefined(Basic::BYTE).shape.clone(),
         };
-        buffer.with_run(read) == Some(true)
+        let transfer = Transfer {
+            action: Action::Read,
+            memory: &memory,
+            source: None,
+            compare: None,
+            result: Some(buffer),
+            range: 0..bytes,
+        };
+        self.remote.execute(peer, &transfer);
+        true
     }
 
     fn reply(&mut self, peer: Process, kind: u8, to: &Header) {

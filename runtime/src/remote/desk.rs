@@ -1,5 +1,6 @@
 //! The place in shared memory where other ranks leave work on a rank's private memory.
 
+use super::kernel;
 use super::transfer::Action;
 use crate::datatype::bytes_at;
 use crate::shm::Padded;
@@ -10,8 +11,14 @@ use crate::sys::{self, Segment};
 use std::cell::UnsafeCell;
 use std::sync::atomic::AtomicBool;
 
+pub type Slot = Handoff<Order>;
+
 pub const INLINE: usize = 24;
+pub const SLOTS: usize = 4;
 pub const TRAY_BYTES: usize = 32 << 10;
+/// Only a few are in use at once. Taken in turn, each has left its last reader's cache before it is
+/// written again, which makes a long transfer nearly twice as fast.
+pub const TRAYS: u8 = 16;
 /// The most that one `process_vm_readv` takes.
 pub const TRAY_SEGMENTS: usize = 1024;
 
@@ -21,12 +28,12 @@ pub struct Desk {
     pub lock: Padded<SpinLock>,
     /// A hint that the rank is polling, and so will answer sooner than a system call would.
     pub attended: Padded<AtomicBool>,
-    pub slot: Padded<Handoff<Order>>,
+    /// Several, so that in a relay the next order is there when the last is done.
+    slots: [Padded<Slot>; SLOTS],
     /// For the rank's agent thread, and for an origin that awaits an answer.
     pub posted: Bell,
     pub answered: Bell,
-    /// Two, so that the origin fills one while the other is served.
-    trays: [Padded<UnsafeCell<Tray>>; 2],
+    trays: [Padded<UnsafeCell<Tray>>; TRAYS as usize],
 }
 
 #[repr(C)]
@@ -42,8 +49,9 @@ pub enum Errand {
     Inline,
     /// Act on a tray's first `segments`, with the operand beside them.
     Tray { tray: u8, segments: u16 },
-    /// Read or write `target` by copying to or from `partner` in the process `pid`.
-    Copy { pid: i32 },
+    /// Act on `target`, with the origin's buffer at `partner` in the process `pid`. The answer's
+    /// `length` is how much was done.
+    Share { pid: i32 },
 }
 
 /// With its slot's state, an order is one cache line.
@@ -58,7 +66,7 @@ pub struct Order {
     pub operand: [u8; INLINE],
 }
 
-const _: () = assert!(size_of::<Handoff<Order>>() <= 64);
+const _: () = assert!(size_of::<Slot>() <= 64);
 
 /// How the one who carries out an order reaches the target's memory.
 #[derive(Clone, Copy)]
@@ -77,18 +85,28 @@ impl Desk {
         unsafe { &mut *self.trays[usize::from(index)].0.get() }
     }
 
-    /// Carries out the waiting order, if there is one. Called only in the desk's own process.
+    #[inline]
+    pub fn slot(&self, index: usize) -> &Slot {
+        &self.slots[index].0
+    }
+
+    #[inline]
+    pub fn has_orders(&self) -> bool {
+        self.slots.iter().any(|slot| slot.0.is_posted())
+    }
+
+    /// Carries out the waiting orders, if there are any. Called only in the desk's own process.
     #[inline]
     pub fn serve(&self) -> bool {
-        self.slot.0.is_posted() && self.serve_posted()
+        self.has_orders() && self.serve_posted()
     }
 
     fn serve_posted(&self) -> bool {
-        // SAFETY: the order is claimed, and its origin has checked it against a window or a send.
-        let served = self
-            .slot
-            .0
-            .serve(|order| unsafe { self.carry_out(order, Reach::Own) });
+        let mut served = false;
+        for Padded(slot) in self.slots.iter().filter(|slot| slot.0.is_posted()) {
+            // SAFETY: the order is claimed, and its origin has checked it against a window or a send.
+            served |= slot.serve(|order| unsafe { self.carry_out(order, Reach::Own) });
+        }
         self.answered.ring();
         served
     }
@@ -108,17 +126,10 @@ impl Desk {
                 let tray = unsafe { self.tray(tray) };
                 (&tray.segments[..segments.into()], &mut tray.operand[..])
             }
-            Errand::Copy { pid } => {
-                let partner = [Segment {
-                    address: order.partner,
-                    length,
-                }];
+            Errand::Share { pid } => {
                 // SAFETY: the caller's promise.
                 let own = unsafe { bytes_at(order.target, length) };
-                order.failed = !match action {
-                    Action::Read => sys::write_process(pid, &partner, own),
-                    _ => sys::read_process(pid, &partner, own),
-                };
+                order.length = kernel::as_target(action, pid, order.partner, own) as u32;
                 return;
             }
         };

@@ -1,6 +1,6 @@
 //! What a one-sided operation does to memory, wherever that memory is.
 
-use crate::datatype::{Basic, Buffer, STAGE, Span};
+use crate::datatype::{Basic, Buffer, STAGE, Span, copy_slice};
 use crate::op::{Builtin, Kernel};
 use std::ops::Range;
 
@@ -65,10 +65,10 @@ impl Action {
             | Self::Update {
                 op: Builtin::NoOp, ..
             } => {
-                operand.copy_from_slice(target);
+                copy_slice(target, operand);
                 return false;
             }
-            Self::Write => target.copy_from_slice(operand),
+            Self::Write => copy_slice(operand, target),
             Self::Update {
                 op,
                 basic,
@@ -117,6 +117,10 @@ pub struct Transfer<'a> {
 }
 
 impl Transfer<'_> {
+    pub fn part(&self, range: Range<usize>) -> Self {
+        Self { range, ..*self }
+    }
+
     /// Splits the range into whole elements, at most `most` bytes at a time.
     pub fn pieces(&self, most: usize) -> impl Iterator<Item = Range<usize>> + use<> {
         let end = self.range.end;

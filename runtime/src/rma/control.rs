@@ -9,7 +9,7 @@ use crate::shm::{Padded, Shared};
 use crate::sys;
 use std::cell::UnsafeCell;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
 /// Address space is reserved for this many attached regions a member. Only those in use take memory.
 const MOST_REGIONS: usize = 1 << 20;
@@ -24,6 +24,8 @@ pub struct Header {
 #[repr(C, align(128))]
 pub struct Seat {
     pub lock: WindowLock,
+    /// Where the member's memory starts in its own process. 0 until it has mapped that.
+    pub base: AtomicUsize,
     /// How many locks of this window the member waits for.
     pub wants_lock: AtomicU32,
     /// How many fences the member has entered, counting `MPI_Win_free` as one.

@@ -12,6 +12,7 @@ use crate::request::{Request, RequestHandle};
 use crate::state::Runtime;
 use crate::{check, fault};
 use std::rc::Rc;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// The arguments that name an operation's target.
 #[derive(Clone, Copy)]
@@ -86,6 +87,11 @@ impl Operation {
         let member = &self.window.members[self.target];
         if !member.direct {
             return runtime.remote.execute(member.process, &transfer);
+        }
+        let own_base = self.window.control().seats[self.target].base.load(Relaxed);
+        let shift = own_base.wrapping_sub(member.base);
+        if own_base != 0 && runtime.remote.copy_mapped(member.process, &transfer, shift) {
+            return;
         }
         let _guard = action
             .is_atomic()

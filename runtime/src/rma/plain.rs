@@ -3,12 +3,12 @@
 
 use super::operation::{Local, Target, Verb, swappable};
 use super::window::Member;
-use crate::datatype::{Basic, bytes_at, copy};
+use crate::datatype::{Basic, Number, bytes_at, copy};
 use crate::error::Result;
 use crate::handle::Handle;
 use crate::op::{Builtin, Kernel, Op};
 use crate::pointer::Address;
-use crate::remote::{Action, INLINE, Remote};
+use crate::remote::{Action, INLINE, Remote, SHARED_MAPPED_RUN};
 use crate::state::Runtime;
 
 /// A target that needs no more checks.
@@ -65,7 +65,7 @@ impl Runtime {
             .ok()?
             .checked_mul(member.unit)?;
         let inside = offset.checked_add(bytes)? <= member.size && bytes > 0;
-        let in_reach = member.direct || bytes <= INLINE / 2;
+        let in_reach = bytes <= INLINE / 2 || member.direct && bytes < SHARED_MAPPED_RUN;
         (in_reach && inside && window.admits(member)).then(|| Plain {
             member,
             address: member.base + offset,
@@ -129,8 +129,56 @@ impl Runtime {
         ))
     }
 
+    /// Adds to one mapped integer, which is what counters and locks do, and gives what it held.
+    /// `None` if the operation is anything else.
+    #[inline(always)]
+    fn count(
+        &self,
+        op: Handle<Op>,
+        target: Target,
+        origin: Local,
+        result: Option<Local>,
+    ) -> Option<()> {
+        #[inline(always)]
+        unsafe fn add<T: Copy>(from: Local, to: usize, old: Option<Local>, sum: fn(T, T) -> T) {
+            // SAFETY: the caller's promise, that all three hold a `T`.
+            unsafe {
+                let (operand, to) = ((from.0.get() as *const T).read_unaligned(), to as *mut T);
+                let held = to.read_unaligned();
+                to.write_unaligned(sum(held, operand));
+                if let Some(old) = old {
+                    (old.0.get() as *mut T).write_unaligned(held);
+                }
+            }
+        }
+
+        let number = Basic::from_handle(target.datatype.0 as u32)?
+            .describe()
+            .number;
+        let is_integer = matches!(number, Number::Signed | Number::Unsigned);
+        if Builtin::from_handle(op) != Some(Builtin::Sum) || target.count != 1 || !is_integer {
+            return None;
+        }
+        let plain = self.plain(target, &[origin, result.unwrap_or(origin)])?;
+        if !plain.member.direct || !matches!(plain.bytes, 4 | 8) {
+            return None;
+        }
+        let _guard = self.remote.lock(plain.member.process);
+        // SAFETY: as in `put`.
+        unsafe {
+            match plain.bytes {
+                4 => add(origin, plain.address, result, u32::wrapping_add),
+                _ => add(origin, plain.address, result, u64::wrapping_add),
+            }
+        }
+        Some(())
+    }
+
     #[inline(always)]
     pub fn accumulate(&mut self, origin: Local, target: Target, op: Handle<Op>) -> Result<()> {
+        if self.count(op, target, origin, None).is_some() {
+            return Ok(());
+        }
         let Some((plain, kernel, action)) = self.plain_update(op, target, &[origin], false) else {
             let result = None;
             return self.issue(Verb::Accumulate { origin, result, op }, target, None);
@@ -159,6 +207,9 @@ impl Runtime {
     ) -> Result<()> {
         const WIDEST: usize = 32;
         let [source, sink] = [origin, result].map(|address| (address, 1, target.datatype));
+        if self.count(op, target, source, Some(sink)).is_some() {
+            return Ok(());
+        }
         let ignores_origin = Builtin::from_handle(op) == Some(Builtin::NoOp);
         let locals = [if ignores_origin { sink } else { source }, sink];
         let Some((plain, kernel, action)) = self.plain_update(op, target, &locals, true) else {

@@ -16,7 +16,7 @@ use crate::state::Runtime;
 use crate::{check, fault, sys};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-use std::sync::atomic::Ordering::AcqRel;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 pub type WindowHandle = Handle<Rc<Window>>;
 
@@ -376,6 +376,8 @@ impl Runtime {
             })
         });
         let window = self.window(handle)?;
+        let seat = &window.control().seats[window.rank];
+        seat.base.store(window.own().base, Relaxed);
         window.set_hints(hints);
         fault::window_created(self, &window, comm);
         if self.checking {

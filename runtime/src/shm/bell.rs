@@ -49,6 +49,10 @@ impl Bell {
             .compare_exchange(nap.0 | ARMED, nap.0 | STUCK, release(), RELAXED);
     }
 
+    pub fn is_awake(&self) -> bool {
+        self.word.load(RELAXED) & STATE == AWAKE
+    }
+
     pub fn stuck(&self) -> Option<Nap> {
         let word = self.word.load(acquire());
         (word & STATE == STUCK).then_some(Nap(word & !STATE))

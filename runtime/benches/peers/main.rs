@@ -6,11 +6,15 @@
 //! The first SPEC is the one that is judged. `MPIREPRO` names a built harness to use in place of
 //! `cargo run`.
 
+mod machine;
+mod table;
+
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Instant;
+use table::Sample;
 
 const SPECS: [&str; 5] = [
     "bundled",
@@ -19,12 +23,12 @@ const SPECS: [&str; 5] = [
     "openmpi@5.0.11",
     "intel@2021.18.1",
 ];
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 21;
 /// Each part of `measure.c`, its ranks, and how many rounds it takes part in.
 const PARTS: [(&str, usize, usize); 3] = [
     ("launch", 4, ROUNDS),
     ("operations", 2, ROUNDS),
-    ("fences", 8, 3),
+    ("fences", 8, 7),
 ];
 const LAUNCH: &str = "launch 4 ranks and create a window (ms)";
 
@@ -33,9 +37,6 @@ struct Mpi {
     environment: Vec<(OsString, OsString)>,
     program: PathBuf,
 }
-
-/// A measure's name, and its samples for each MPI.
-type Row = (String, Vec<Vec<f64>>);
 
 fn stdout_of(command: &mut Command) -> Result<Vec<u8>, String> {
     let program = command.get_program().to_string_lossy().into_owned();
@@ -100,70 +101,23 @@ impl Mpi {
         command
     }
 
-    fn measure(&self, part: &str, ranks: usize) -> Result<Vec<(String, f64)>, String> {
+    fn measure(&self, part: &str, ranks: usize) -> Result<Vec<Sample>, String> {
         let mut command = self.command("mpiexec");
         command
+            .envs(machine::LOOPBACK)
             .args(["-n", &ranks.to_string()])
             .arg(&self.program)
             .arg(part);
         let start = Instant::now();
         let stdout = stdout_of(&mut command).map_err(|error| format!("{}: {error}", self.spec))?;
-        let launch =
-            (part == "launch").then(|| (LAUNCH.into(), start.elapsed().as_secs_f64() * 1e3));
-        let sample = |line: &str| {
-            let (name, value) = line.split_once('\t')?;
-            Some((name.into(), value.parse().ok()?))
-        };
-        Ok(launch
-            .into_iter()
-            .chain(String::from_utf8_lossy(&stdout).lines().filter_map(sample))
-            .collect())
-    }
-}
-
-/// Confines this process, and so every job, to the first two cores that it may use.
-fn keep_to_two_cores() {
-    // SAFETY: an all-zero set is valid, and the calls are given its size.
-    unsafe {
-        let [mut allowed, mut chosen]: [libc::cpu_set_t; 2] = std::mem::zeroed();
-        libc::sched_getaffinity(0, size_of_val(&allowed), &mut allowed);
-        for core in (0..libc::CPU_SETSIZE as usize)
-            .filter(|&core| libc::CPU_ISSET(core, &allowed))
-            .take(2)
-        {
-            libc::CPU_SET(core, &mut chosen);
-        }
-        libc::sched_setaffinity(0, size_of_val(&chosen), &chosen);
-    }
-}
-
-fn median(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples.get(samples.len() / 2).copied().unwrap_or(f64::NAN)
-}
-
-/// Three significant digits.
-fn figure(value: f64) -> String {
-    format!(
-        "{value:.*}",
-        (2.0 - value.log10().floor()).max(0.0) as usize
-    )
-}
-
-fn print_table(mpis: &[Mpi], rows: Vec<Row>) {
-    let specs: Vec<_> = mpis.iter().map(|mpi| mpi.spec.as_str()).collect();
-    println!("| Measure | {} | Ratio to best peer |", specs.join(" | "));
-    println!("|---|{}", "---:|".repeat(specs.len() + 1));
-    for (name, samples) in rows {
-        let medians: Vec<_> = samples.into_iter().map(median).collect();
-        let best_peer = medians[1..].iter().copied().fold(f64::NAN, f64::min);
-        let cells: Vec<_> = medians
-            .iter()
-            .copied()
-            .chain([medians[0] / best_peer])
-            .map(figure)
-            .collect();
-        println!("| {name} | {} |", cells.join(" | "));
+        let launch = (part == "launch").then(|| Sample {
+            measure: LAUNCH.into(),
+            value: start.elapsed().as_secs_f64() * 1e3,
+            distances: Vec::new(),
+        });
+        let stdout = String::from_utf8_lossy(&stdout);
+        let printed = stdout.lines().filter_map(Sample::parse);
+        Ok(launch.into_iter().chain(printed).collect())
     }
 }
 
@@ -176,30 +130,24 @@ fn run() -> Result<(), String> {
         specs = SPECS.map(String::from).into();
     }
     let mpis = specs
-        .into_iter()
+        .iter()
+        .cloned()
         .enumerate()
         .map(|(index, spec)| Mpi::prepare(index, spec));
     let mpis: Vec<_> = mpis.collect::<Result<_, _>>()?;
-    keep_to_two_cores();
-    let mut rows: Vec<Row> = Vec::new();
+    machine::keep_to_two_cores();
+    machine::keep_to_loopback()
+        .map_err(|error| format!("cannot make a network with only loopback: {error}"))?;
+    let mut samples: Vec<_> = mpis.iter().map(|_| Vec::new()).collect();
     for round in 0..ROUNDS {
         eprintln!("round {} of {ROUNDS}", round + 1);
         for (part, ranks, _) in PARTS.into_iter().filter(|&(.., rounds)| round < rounds) {
-            for (column, mpi) in mpis.iter().enumerate() {
-                for (name, value) in mpi.measure(part, ranks)? {
-                    let row = rows
-                        .iter()
-                        .position(|row| row.0 == name)
-                        .unwrap_or_else(|| {
-                            rows.push((name, vec![Vec::new(); mpis.len()]));
-                            rows.len() - 1
-                        });
-                    rows[row].1[column].push(value);
-                }
+            for (mpi, samples) in mpis.iter().zip(&mut samples) {
+                samples.extend(mpi.measure(part, ranks)?);
             }
         }
     }
-    print_table(&mpis, rows);
+    table::print(&specs, &samples);
     Ok(())
 }
 

@@ -1,0 +1,70 @@
+//! Copies bytes.
+
+/// `memmove`, without the call for one word. A word is then also stored whole, which programs that
+/// poll their window count on.
+///
+/// # Safety
+/// As for `std::ptr::copy`.
+#[inline(always)]
+pub unsafe fn copy(from: *const u8, to: *mut u8, length: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match length {
+            8 => to
+                .cast::<u64>()
+                .write_unaligned(from.cast::<u64>().read_unaligned()),
+            4 => to
+                .cast::<u32>()
+                .write_unaligned(from.cast::<u32>().read_unaligned()),
+            0 => {}
+            #[cfg(target_arch = "x86_64")]
+            2048..=32768 => copy_by_vectors(from, to, length),
+            _ => std::ptr::copy(from, to, length),
+        }
+    }
+}
+
+#[inline]
+pub fn copy_slice(from: &[u8], to: &mut [u8]) {
+    invariant!(from.len() == to.len());
+    // SAFETY: both have this length.
+    unsafe { copy(from.as_ptr(), to.as_mut_ptr(), to.len()) };
+}
+
+/// For the lengths in which data passes between ranks. glibc copies them with `rep movsb`, which
+/// on AMD's Zen 3 takes over twice as long when the source is in another core's cache.
+///
+/// # Safety
+/// As for `std::ptr::copy`.
+#[cfg(target_arch = "x86_64")]
+unsafe fn copy_by_vectors(from: *const u8, to: *mut u8, length: usize) {
+    use std::arch::x86_64::__m256i;
+    type Block = [__m256i; 4];
+
+    #[target_feature(enable = "avx2")]
+    unsafe fn copy_blocks(from: *const __m256i, to: *mut __m256i, blocks: usize) {
+        for index in (0..blocks).map(|block| 4 * block) {
+            // SAFETY: the caller's promise. A volatile write keeps the loop from becoming a `memcpy`.
+            unsafe {
+                for index in index..index + 4 {
+                    to.add(index)
+                        .write_volatile(from.add(index).read_unaligned());
+                }
+            }
+        }
+    }
+
+    let overlap = from.addr().abs_diff(to.addr()) < length;
+    // SAFETY: the caller's promise, and the three parts lie within the length.
+    unsafe {
+        if overlap || !is_x86_feature_detected!("avx2") {
+            return std::ptr::copy(from, to, length);
+        }
+        let head = to.addr().wrapping_neg() % align_of::<Block>();
+        let blocks = (length - head) / size_of::<Block>();
+        let tail = head + blocks * size_of::<Block>();
+        std::ptr::copy(from, to, head);
+        copy_blocks(from.add(head).cast(), to.add(head).cast(), blocks);
+        std::ptr::copy(from.add(tail), to.add(tail), length - tail);
+    }
+}

@@ -1,0 +1,224 @@
+//! Long runs, of which a target that waits inside MPI does part of the work.
+//!
+//! Private memory can be reached in two ways. Relayed through the trays, each rank copies every byte
+//! once, at the speed of `memcpy` if their cores share a cache, and several times slower if not. Split,
+//! each has the kernel copy a part, which is slower and moves no line between caches. Nothing tells
+//! a process which holds, least of all in a virtual machine, so both are timed.
+
+use super::contest::Way;
+use super::desk::{Errand, Order};
+use super::{Action, Remote, Transfer, kernel};
+use crate::datatype::{bytes_at, copy};
+use crate::job::Process;
+use crate::shm::spin::Guard;
+use std::ops::Range;
+use std::time::Instant;
+
+/// From this length, a run is worth a system call of its own.
+const LONG_RUN: usize = 16 << 10;
+/// From these lengths, a run of private or of mapped memory is worth sharing with the target.
+const SHARED_RUN: usize = 64 << 10;
+pub const SHARED_MAPPED_RUN: usize = 512 << 10;
+/// A longer run goes in pieces, each by the way that is then the faster.
+const LONGEST_PIECE: usize = 4 << 20;
+
+/// Transfers that take the same time a byte.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Kind {
+    peer: Process,
+    mapped: bool,
+    writes: bool,
+    atomic: bool,
+    magnitude: u32,
+}
+
+/// A part of a transfer that is one run at both ends.
+struct Run<'a> {
+    peer: Process,
+    transfer: Transfer<'a>,
+    /// Where it starts in the target's process, and in this one.
+    target: usize,
+    local: usize,
+}
+
+impl<'a> Run<'a> {
+    fn length(&self) -> usize {
+        self.transfer.range.len()
+    }
+
+    fn part(&self, Range { start, end }: Range<usize>) -> Self {
+        let first = self.transfer.range.start;
+        Self {
+            peer: self.peer,
+            transfer: self.transfer.part(first + start..first + end),
+            target: self.target + start,
+            local: self.local + start,
+        }
+    }
+
+    fn after(&self, bytes: usize) -> Self {
+        self.part(bytes..self.length())
+    }
+
+    /// Cuts off the first of so many equal parts, between elements and between cache lines.
+    fn cut(&self, parts: usize) -> (Self, Self) {
+        let unit = 64 * self.transfer.action.element_size();
+        let first = self.length() / parts / unit * unit;
+        (self.part(0..first), self.after(first))
+    }
+
+    /// Visits the runs of a transfer, if they are long and the origin has just one buffer, which is
+    /// contiguous. An address in the target is `shift` past that in the transfer.
+    fn each(
+        peer: Process,
+        transfer: &Transfer<'a>,
+        (shortest, shift): (usize, usize),
+        mut visit: impl FnMut(&Self),
+    ) -> bool {
+        let local = match (transfer.action, transfer.source, transfer.result) {
+            (Action::Read, _, Some(local)) | (_, Some(local), None) => local.contiguous(),
+            _ => None,
+        };
+        let is_long = || transfer.range.len().min(transfer.memory.shortest_run()) >= shortest;
+        let Some(local) = local.filter(|_| is_long()) else {
+            return false;
+        };
+        for piece in transfer.pieces(LONGEST_PIECE) {
+            let mut start = piece.start;
+            transfer.memory.runs(piece, &mut |address, length| {
+                visit(&Self {
+                    peer,
+                    transfer: transfer.part(start..start + length),
+                    target: address.wrapping_add(shift),
+                    local: local + start,
+                });
+                start += length;
+            });
+        }
+        true
+    }
+}
+
+impl Remote {
+    /// Carries out a transfer on private memory, if it has long runs that the kernel may copy.
+    pub(super) fn execute_in_bulk(&self, peer: Process, transfer: &Transfer) -> bool {
+        transfer.range.len() >= LONG_RUN
+            && self.has_single_copy(peer)
+            && Run::each(peer, transfer, (LONG_RUN, 0), |run| self.execute_run(run))
+    }
+
+    fn execute_run(&self, run: &Run) {
+        let is_shared = run.length() >= SHARED_RUN && !self.crowded;
+        let guard = match run.transfer.action.is_atomic() {
+            true => Some(self.lock(run.peer)),
+            false => is_shared.then(|| self.try_lock(run.peer)).flatten(),
+        };
+        match &guard {
+            Some(guard) if is_shared && self.is_attended(run.peer) => {
+                self.by_faster_way(run, false, |way| match way {
+                    Way::First => self.split(run, guard),
+                    Way::Second => self.relay(run.peer, &run.transfer, guard),
+                })
+            }
+            Some(guard) if is_shared => {
+                self.job.bell(run.peer).ring();
+                self.split(run, guard);
+            }
+            _ => self.by_kernel(run, guard.as_ref()),
+        }
+    }
+
+    fn split(&self, run: &Run, guard: &Guard) {
+        // For an update the origin must read and write back, where the target only reads.
+        let (mine, theirs) = run.cut(2 + usize::from(run.transfer.action.is_atomic()));
+        let mut done = 0;
+        let helped = self.helped(&theirs, guard, || done = self.kernel_acts(&mine));
+        self.by_kernel(&mine.after(done), Some(guard));
+        self.by_kernel(&theirs.after(helped), Some(guard));
+    }
+
+    /// Relays whatever the kernel refuses.
+    fn by_kernel(&self, run: &Run, guard: Option<&Guard>) {
+        let refused = run.after(self.kernel_acts(run)).transfer;
+        match guard {
+            _ if refused.range.is_empty() => {}
+            Some(guard) => self.relay(run.peer, &refused, guard),
+            None => self.relay(run.peer, &refused, &self.lock(run.peer)),
+        }
+    }
+
+    fn kernel_acts(&self, run: &Run) -> usize {
+        // SAFETY: the run lies in the origin's buffer.
+        let local = unsafe { bytes_at(run.local, run.length()) };
+        kernel::as_origin(run.transfer.action, self.pid(run.peer), run.target, local)
+    }
+
+    /// Carries out a put or get on memory that this process maps, if its runs are long. The target
+    /// maps it `shift` bytes higher.
+    pub fn copy_mapped(&self, peer: Process, transfer: &Transfer, shift: usize) -> bool {
+        let is_alone = peer == self.me || self.crowded || transfer.action.is_atomic();
+        let execute = |run: &Run| {
+            let alone = |run: &Run| {
+                let mapped = run.target.wrapping_sub(shift);
+                let (from, to) = match run.transfer.action {
+                    Action::Read => (mapped, run.local),
+                    _ => (run.local, mapped),
+                };
+                // SAFETY: the run lies in the origin's buffer, and in a window that is mapped here.
+                unsafe { copy(from as *const u8, to as *mut u8, run.length()) };
+            };
+            let guard = self.is_attended(peer).then(|| self.try_lock(peer));
+            let Some(guard) = guard.flatten() else {
+                self.nudge(peer);
+                return alone(run);
+            };
+            self.by_faster_way(run, true, |way| match way {
+                Way::First => alone(run),
+                Way::Second => {
+                    // The target cannot address the origin's buffer, and the kernel is slow.
+                    let (theirs, mine) = run.cut(6);
+                    alone(&theirs.after(self.helped(&theirs, &guard, || alone(&mine))));
+                }
+            });
+        };
+        !is_alone
+            && self.has_single_copy(peer)
+            && Run::each(peer, transfer, (SHARED_MAPPED_RUN, shift), execute)
+    }
+
+    /// Offers the target a run while this rank works. Returns how many bytes of it the target did.
+    fn helped(&self, run: &Run, _: &Guard, work: impl FnOnce()) -> usize {
+        let slot = self.job.block(run.peer).desk.slot(0);
+        let pid = self.pid(self.me);
+        let order = Order {
+            action: run.transfer.action,
+            errand: Errand::Share { pid },
+            length: run.length() as u32,
+            target: run.target,
+            partner: run.local,
+            ..Order::default()
+        };
+        // SAFETY: the lock is held, and the order is settled below.
+        unsafe { slot.post(order) };
+        work();
+        if slot.retract() {
+            return 0;
+        }
+        self.await_answer(run.peer, slot).length as usize
+    }
+
+    fn by_faster_way(&self, run: &Run, mapped: bool, work: impl FnOnce(Way)) {
+        let kind = Kind {
+            peer: run.peer,
+            mapped,
+            writes: run.transfer.action.writes(),
+            atomic: run.transfer.action.is_atomic(),
+            magnitude: run.length().max(1).ilog2(),
+        };
+        let mut contests = self.contests.borrow_mut();
+        let contest = contests.entry(kind).or_default();
+        let (way, start) = (contest.next(), Instant::now());
+        work(way);
+        contest.record(way, run.length(), start.elapsed());
+    }
+}

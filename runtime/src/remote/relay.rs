@@ -1,0 +1,68 @@
+//! Passes a transfer of any shape through the target's trays, a piece at a time.
+
+use super::desk::{Desk, Errand, Order, SLOTS, TRAY_BYTES, TRAY_SEGMENTS, TRAYS};
+use super::{Remote, Submitted, Transfer};
+use crate::job::Process;
+use crate::shm::spin::Guard;
+use crate::sys::Segment;
+use std::ops::Range;
+
+impl Remote {
+    /// The origin fills or empties one tray while the target serves others.
+    pub(super) fn relay(&self, peer: Process, transfer: &Transfer, _: &Guard) {
+        let desk = &self.job.block(peer).desk;
+        // A piece may begin and end in the middle of a run.
+        let most = TRAY_BYTES.min(
+            transfer
+                .memory
+                .shortest_run()
+                .saturating_mul(TRAY_SEGMENTS - 2),
+        );
+        let mut out: [Option<(Submitted, Range<usize>, u8)>; SLOTS] = Default::default();
+        let pieces = transfer.pieces(most).zip((0..TRAYS).cycle()).map(Some);
+        let turns = pieces.chain([const { None }; SLOTS]);
+        for (next, slot) in turns.zip((0..SLOTS).cycle()) {
+            let next = next.map(|(piece, tray)| {
+                // SAFETY: the lock is held, and the orders that are out are on other trays.
+                let order = unsafe { fill_tray(desk, tray, transfer, &piece) };
+                (order, piece, tray)
+            });
+            let done = out[slot].take().map(|(order, piece, tray)| {
+                self.settle(peer, order);
+                (piece, tray)
+            });
+            out[slot] =
+                next.map(|(order, piece, tray)| (self.submit(peer, slot, order), piece, tray));
+            if let Some((piece, tray)) = done {
+                // SAFETY: the lock is held, and this tray's order is settled.
+                transfer.store_reply(&piece, &unsafe { desk.tray(tray) }.operand);
+            }
+        }
+    }
+}
+
+/// # Safety
+/// As for `Desk::tray`.
+unsafe fn fill_tray(desk: &Desk, index: u8, transfer: &Transfer, piece: &Range<usize>) -> Order {
+    // SAFETY: the caller's promise.
+    let tray = unsafe { desk.tray(index) };
+    let mut segments = 0;
+    transfer.memory.runs(piece.clone(), &mut |address, length| {
+        tray.segments[segments] = Segment { address, length };
+        segments += 1;
+    });
+    transfer.load_operand(
+        piece,
+        &mut tray.operand[..transfer.action.operand_length(piece.len())],
+    );
+    let errand = Errand::Tray {
+        tray: index,
+        segments: segments as u16,
+    };
+    Order {
+        action: transfer.action,
+        errand,
+        length: piece.len() as u32,
+        ..Order::default()
+    }
+}
