@@ -72,7 +72,7 @@ fn better_core(
 mod tests {
     use super::*;
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
+    use proptest::test_runner::{Config, RngSeed};
 
     const SLICE: Duration = Duration::from_millis(3);
 
@@ -102,7 +102,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
         #[test]
         fn ranks_come_to_rest_evenly_spread(start in prop::collection::vec(0..4usize, 1..24)) {

@@ -49,6 +49,19 @@ fn operations_complete_when_the_kernel_refuses_to_copy() {
 }
 
 #[test]
+fn long_runs() {
+    passes_on_both_paths("long_runs", &[2, 3]);
+}
+
+#[test]
+fn long_runs_arrive_whole_when_the_kernel_begins_to_refuse_one_side() {
+    let program = Program::build("long_runs");
+    for refused in ["0", "1"] {
+        program.run(2, &[refused]).passes();
+    }
+}
+
+#[test]
 fn a_program_without_a_launcher_is_a_singleton() {
     Program::build("one_sided").execute(&["./program"]).passes();
 }

@@ -18,7 +18,7 @@ pub unsafe fn copy(from: *const u8, to: *mut u8, length: usize) {
                 .write_unaligned(from.cast::<u32>().read_unaligned()),
             0 => {}
             #[cfg(target_arch = "x86_64")]
-            2048..=32768 => copy_by_vectors(from, to, length),
+            2048..=65536 => copy_by_vectors(from, to, length),
             _ => std::ptr::copy(from, to, length),
         }
     }
@@ -66,5 +66,26 @@ unsafe fn copy_by_vectors(from: *const u8, to: *mut u8, length: usize) {
         std::ptr::copy(from, to, head);
         copy_blocks(from.add(head).cast(), to.add(head).cast(), blocks);
         std::ptr::copy(from.add(tail), to.add(tail), length - tail);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn copy_is_memmove(from in 0..9000usize, to in 0..9000usize, length in 0..5000usize) {
+            let mut memory: Vec<u8> = (0..14000).map(|index| (index % 251) as u8).collect();
+            let mut wanted = memory.clone();
+            wanted.copy_within(from..from + length, to);
+            let base = memory.as_mut_ptr();
+            // SAFETY: both ranges lie in `memory`.
+            unsafe { super::copy(base.add(from), base.add(to), length) };
+            prop_assert!(memory == wanted);
+        }
     }
 }

@@ -157,33 +157,34 @@ impl Remote {
     /// maps it `shift` bytes higher.
     pub fn copy_mapped(&self, peer: Process, transfer: &Transfer, shift: usize) -> bool {
         let is_alone = peer == self.me || self.crowded || transfer.action.is_atomic();
-        let execute = |run: &Run| {
-            let alone = |run: &Run| {
-                let mapped = run.target.wrapping_sub(shift);
-                let (from, to) = match run.transfer.action {
-                    Action::Read => (mapped, run.local),
-                    _ => (run.local, mapped),
-                };
-                // SAFETY: the run lies in the origin's buffer, and in a window that is mapped here.
-                unsafe { copy(from as *const u8, to as *mut u8, run.length()) };
+        let copy_run = |run: &Run| self.copy_mapped_run(run, shift);
+        !is_alone && Run::each(peer, transfer, (SHARED_MAPPED_RUN, shift), copy_run)
+    }
+
+    fn copy_mapped_run(&self, run: &Run, shift: usize) {
+        let alone = |run: &Run| {
+            let mapped = run.target.wrapping_sub(shift);
+            let (from, to) = match run.transfer.action {
+                Action::Read => (mapped, run.local),
+                _ => (run.local, mapped),
             };
-            let guard = self.is_attended(peer).then(|| self.try_lock(peer));
-            let Some(guard) = guard.flatten() else {
-                self.nudge(peer);
-                return alone(run);
-            };
-            self.by_faster_way(run, true, |way| match way {
-                Way::First => alone(run),
-                Way::Second => {
-                    // The target cannot address the origin's buffer, and the kernel is slow.
-                    let (theirs, mine) = run.cut(6);
-                    alone(&theirs.after(self.helped(&theirs, &guard, || alone(&mine))));
-                }
-            });
+            // SAFETY: the run lies in the origin's buffer, and in a window that is mapped here.
+            unsafe { copy(from as *const u8, to as *mut u8, run.length()) };
         };
-        !is_alone
-            && self.has_single_copy(peer)
-            && Run::each(peer, transfer, (SHARED_MAPPED_RUN, shift), execute)
+        let can_help = self.is_attended(run.peer) && self.has_single_copy(run.peer);
+        let Some(guard) = can_help.then(|| self.try_lock(run.peer)).flatten() else {
+            self.nudge(run.peer);
+            return alone(run);
+        };
+        self.by_faster_way(run, true, |way| match way {
+            Way::First => alone(run),
+            Way::Second => {
+                // The target must go through the kernel, which takes four times as long.
+                let (theirs, mine) = run.cut(6);
+                let helped = self.helped(&theirs, &guard, || alone(&mine));
+                alone(&theirs.after(helped));
+            }
+        });
     }
 
     /// Offers the target a run while this rank works. Returns how many bytes of it the target did.

@@ -15,7 +15,7 @@ pub type Slot = Handoff<Order>;
 
 pub const INLINE: usize = 24;
 pub const SLOTS: usize = 4;
-pub const TRAY_BYTES: usize = 32 << 10;
+pub const TRAY_BYTES: usize = 64 << 10;
 /// Only a few are in use at once. Taken in turn, each has left its last reader's cache before it is
 /// written again, which makes a long transfer nearly twice as fast.
 pub const TRAYS: u8 = 16;

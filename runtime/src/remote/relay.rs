@@ -7,17 +7,17 @@ use crate::shm::spin::Guard;
 use crate::sys::Segment;
 use std::ops::Range;
 
+const SHORTEST_PIECE: usize = 16 << 10;
+
 impl Remote {
     /// The origin fills or empties one tray while the target serves others.
     pub(super) fn relay(&self, peer: Process, transfer: &Transfer, _: &Guard) {
         let desk = &self.job.block(peer).desk;
+        // One rank idles during the first piece and the other during the last, but each costs an order.
+        let best = (transfer.range.len() / 16).clamp(SHORTEST_PIECE, TRAY_BYTES);
         // A piece may begin and end in the middle of a run.
-        let most = TRAY_BYTES.min(
-            transfer
-                .memory
-                .shortest_run()
-                .saturating_mul(TRAY_SEGMENTS - 2),
-        );
+        let shortest_run = transfer.memory.shortest_run();
+        let most = best.min(shortest_run.saturating_mul(TRAY_SEGMENTS - 2));
         let mut out: [Option<(Submitted, Range<usize>, u8)>; SLOTS] = Default::default();
         let pieces = transfer.pieces(most).zip((0..TRAYS).cycle()).map(Some);
         let turns = pieces.chain([const { None }; SLOTS]);
