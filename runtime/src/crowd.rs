@@ -1,44 +1,59 @@
 //! How a waiting rank shares a core: whether it yields, and on which core it does.
 
 use crate::job::{Job, Process};
+use crate::state::Runtime;
 use crate::sys;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-/// A yield this long gave a whole time slice to a process that computes.
+/// A yield this long gave a whole time slice to a process that computes. A sleeper would have been
+/// woken sooner, so the rank does not yield again for a multiple of the time that it lost.
 const SLOW_YIELD: Duration = Duration::from_millis(1);
-/// A sleeper would have been woken sooner, so slow yields may take only one part in this many.
-const SLOW_SHARE: u32 = 32;
-/// What slow yields may take at a stretch. A few come whenever another rank starts or faults pages in.
-const ALLOWANCE: Duration = Duration::from_millis(10);
-/// The most that one yield counts for, in case the process was stopped.
-const SLOWEST_YIELD: Duration = Duration::from_millis(25);
+const YIELD_PENALTY: u32 = 32;
+const LONGEST_PENALTY: Duration = Duration::from_millis(500);
+/// Ranks that are starting take whole slices too. So that this earns no penalty, a crowded rank
+/// sleeps in place of its first yields.
+const EARLY_YIELDS: u64 = 16;
+/// Yields of a crowded rank between looks at how the ranks are spread.
+const YIELDS_TO_SPREAD: u64 = 32;
 
-/// The time that yields have lost.
-pub struct YieldAccount {
-    settled_at: Instant,
+#[derive(Default)]
+pub struct Yields {
+    /// Those asked for, whether made or not.
+    count: u64,
+    barred_until: Duration,
 }
 
-impl YieldAccount {
-    pub fn new(now: Instant) -> Self {
-        Self { settled_at: now }
-    }
-
-    pub fn allows(&self, now: Instant) -> bool {
-        self.settled_at <= now + ALLOWANCE * SLOW_SHARE
-    }
-
-    pub fn charge(&mut self, start: Instant, lost: Duration) {
-        if lost > SLOW_YIELD {
-            self.settled_at = self.settled_at.max(start) + lost.min(SLOWEST_YIELD) * SLOW_SHARE;
+impl Runtime {
+    /// False, without yielding, if yields have lately been slow or are bound to be.
+    pub fn try_yield(&mut self) -> bool {
+        let (start, header) = (sys::clock(), self.job.header);
+        let yields = &mut self.waiting.yields;
+        yields.count += 1;
+        let is_early = self.waiting.crowded && yields.count <= EARLY_YIELDS;
+        if is_early || start < yields.barred_until {
+            return false;
         }
+        self.outside(std::thread::yield_now);
+        let (lost, yields) = (sys::clock() - start, &mut self.waiting.yields);
+        if lost > SLOW_YIELD {
+            yields.barred_until = start + lost + LONGEST_PENALTY.min(lost * YIELD_PENALTY);
+            let until = yields.barred_until.as_micros() as u64;
+            header.contended_until.fetch_max(until, Relaxed);
+        } else if self.waiting.crowded && yields.count.is_multiple_of(YIELDS_TO_SPREAD) {
+            // A core may be empty of ranks because something else computes there.
+            if header.contended_until.load(Relaxed) <= start.as_micros() as u64 {
+                spread(&self.job, self.me);
+            }
+        }
+        true
     }
 }
 
 /// Evens out the ranks that are awake over the cores, by moving this one if it should. Linux is slow
 /// to move a process that ran a moment ago, as every rank that yields has, and an epoch lasts as
 /// long as the fullest core takes. The rank is left free to run wherever it was before.
-pub fn spread(job: &Job, me: Process) {
+fn spread(job: &Job, me: Process) {
     let Some(here) = sys::current_core() else {
         return;
     };
@@ -73,33 +88,6 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
-
-    const SLICE: Duration = Duration::from_millis(3);
-
-    #[test]
-    fn slow_yields_at_the_start_do_not_stop_yielding() {
-        let start = Instant::now();
-        let mut account = YieldAccount::new(start);
-        account.charge(start, SLICE);
-        account.charge(start + SLICE, SLICE);
-        assert!(account.allows(start + 2 * SLICE));
-    }
-
-    #[test]
-    fn beside_a_process_that_computes_yields_lose_a_small_share() {
-        let (start, span) = (Instant::now(), Duration::from_secs(10));
-        let mut account = YieldAccount::new(start);
-        let (mut now, mut lost) = (start, Duration::ZERO);
-        while now < start + span {
-            if account.allows(now) {
-                account.charge(now, SLICE);
-                lost += SLICE;
-            }
-            now += SLICE;
-        }
-        let share = span / SLOW_SHARE;
-        assert!((share..=share + ALLOWANCE + SLICE).contains(&lost));
-    }
 
     proptest! {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]

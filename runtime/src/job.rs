@@ -48,6 +48,8 @@ pub struct JobHeader {
     pub launcher: AtomicI32,
     /// Whether ranks outnumber cores.
     pub crowded: AtomicBool,
+    /// The microsecond on `sys::clock` until which some rank's core counts as busy with other work.
+    pub contended_until: AtomicU64,
     /// Taken by the one rank that gets to report a fatal error.
     pub failing: AtomicBool,
     /// Set by the launcher, to ask each rank what it waits for.

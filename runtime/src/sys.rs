@@ -32,12 +32,12 @@ pub fn timespec(time: Duration) -> libc::timespec {
     }
 }
 
-/// Seconds on a clock that all ranks share.
-pub fn seconds() -> f64 {
+/// A clock that all ranks share.
+pub fn clock() -> Duration {
     let mut now = timespec(Duration::ZERO);
     // SAFETY: `now` is writable.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
-    now.tv_sec as f64 + now.tv_nsec as f64 * 1e-9
+    Duration::new(now.tv_sec as u64, now.tv_nsec as u32)
 }
 
 /// One step of waiting for something that a running process holds only briefly.

@@ -1,28 +1,25 @@
 //! The one loop in which a call blocks. It spins, then yields, then sleeps on the rank's bell.
 
-use crate::crowd::{self, YieldAccount};
+use crate::crowd::Yields;
 use crate::job::Job;
 use crate::shm::bell::Nap;
 use crate::state::Runtime;
 use crate::{check, fault, report, source, sys};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// Polls before the first yield, when each rank has a core: some ten microseconds.
 const SPINS: u32 = 400;
 /// Yields before sleeping. A yield hands the core over for a fraction of the cost of a futex.
 const YIELDS: u32 = 400;
 const CROWDED_YIELDS: u32 = 16;
-/// Yields of a crowded rank between looks at how the ranks are spread.
-const YIELDS_TO_SPREAD: u32 = 32;
 /// How often a sleeper looks whether the threads that were outside MPI have ended.
 const THREAD_POLL: Duration = Duration::from_millis(20);
 
 pub struct Waiting {
     /// Whether ranks outnumber cores.
     pub crowded: bool,
-    account: YieldAccount,
-    yields: u32,
+    pub yields: Yields,
     /// The latest nap, and how many threads have joined it.
     nap: Nap,
     nappers: usize,
@@ -35,8 +32,7 @@ impl Waiting {
         let crowded = job.header.crowded.load(Relaxed);
         Self {
             crowded,
-            account: YieldAccount::new(Instant::now()),
-            yields: 0,
+            yields: Yields::default(),
             nap: Nap::default(),
             nappers: 0,
             polls: 0,
@@ -103,21 +99,6 @@ impl Runtime {
             }
         }
         self.remote.attend(false);
-    }
-
-    /// False, without yielding, if yields have lately been slow.
-    fn try_yield(&mut self) -> bool {
-        let start = Instant::now();
-        if !self.waiting.account.allows(start) {
-            return false;
-        }
-        self.outside(std::thread::yield_now);
-        self.waiting.account.charge(start, start.elapsed());
-        self.waiting.yields = self.waiting.yields.wrapping_add(1);
-        if self.waiting.crowded && self.waiting.yields.is_multiple_of(YIELDS_TO_SPREAD) {
-            crowd::spread(&self.job, self.me);
-        }
-        true
     }
 
     /// Lets another rank have the core for a moment, where no bell will ring.

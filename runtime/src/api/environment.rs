@@ -169,7 +169,7 @@ anytime! {
 
 export!(
     fn MPI_Wtime() -> f64 {
-        sys::seconds()
+        sys::clock().as_secs_f64()
     }
 );
 export!(

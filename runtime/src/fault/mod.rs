@@ -76,7 +76,7 @@ impl Faults {
                         format!("MPIREPRO_RT_SEED takes a whole number, not {text:?}"),
                     )
                 })?,
-            None => crate::sys::seconds().to_bits(),
+            None => crate::sys::clock().as_secs_f64().to_bits(),
         };
         let random = mix(mix(seed) ^ u64::from(me.0));
         Ok(Self {
