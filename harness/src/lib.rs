@@ -39,6 +39,10 @@ mod terminal;
 mod throttle;
 mod verdict;
 
+fn is_switched_on(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty() && value != "0")
+}
+
 /// Property tests run the same cases every time, and leave no files.
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

@@ -70,8 +70,7 @@ fn trials(folder: &Path, arguments: &Arguments) -> Result<Vec<Trial>> {
         // A test that turns out to be ignored while it runs shows as passed, so this is decided now.
         let obstacle = obstacle(&pipeline, &cell);
         let is_skipped = match obstacle {
-            Some(Obstacle::AbsentMpi(_)) => std::env::var_os("MPIREPRO_REQUIRE_MPIS")
-                .is_none_or(|value| value.is_empty() || value == "0"),
+            Some(Obstacle::AbsentMpi(_)) => !crate::is_switched_on("MPIREPRO_REQUIRE_MPIS"),
             Some(Obstacle::Unmet(_)) => true,
             None => false,
         };

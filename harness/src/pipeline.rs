@@ -203,6 +203,7 @@ impl Pipeline {
             return Err(error);
         }
         let mut result = self.unrun(cell, &error);
+        // A cell that this host cannot run must not install its MPI.
         let mpi = requirements::check_host(&cell.variant, &self.options)
             .and_then(|()| self.mpi(&cell.spec));
         if let Ok(mpi) = mpi {

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
@@ -224,4 +225,9 @@ impl std::fmt::Display for RankGroup {
         }
         Ok(())
     }
+}
+
+/// To the millisecond, as a result records it.
+pub fn seconds_since(start: Instant) -> f64 {
+    (start.elapsed().as_secs_f64() * 1000.0).round() / 1000.0
 }

@@ -8,7 +8,7 @@ use crate::job::Isolation;
 use crate::logs;
 use crate::outcome::{Kind, excerpt};
 use crate::pipeline::{Ready, Run};
-use crate::result::{CellResult, OutcomeGroup, SourceFile};
+use crate::result::{CellResult, OutcomeGroup, SourceFile, seconds_since};
 use crate::terminal::progress;
 use crate::verdict::{Counts, Verdict, judge};
 
@@ -151,7 +151,7 @@ impl<'a> Tally<'a> {
             reason,
             runs: self.counts.runs(),
             failures: self.counts.failures(),
-            seconds: (self.started.elapsed().as_secs_f64() * 1000.0).round() / 1000.0,
+            seconds: seconds_since(self.started),
             outcomes: self.groups,
             fingerprint: mpi.fingerprint.facts().clone(),
             isolation: self.isolation,

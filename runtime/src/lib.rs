@@ -3,7 +3,8 @@
 //! From the outside in:
 //!
 //! - `api` holds the C entry points, one file for each chapter of the standard. Each goes through
-//!   `state::enter`, and all blocking goes through `Runtime::wait_until`.
+//!   `state::enter`, and all blocking goes through `Runtime::wait_until`, which yields
+//!   as `crowd` allows.
 //! - `rma`, `p2p`, `coll`, `comm`, `datatype` and `op` do the work.
 //! - `remote` reaches another rank's private memory, `heap` hands out shared memory, and `job` lays
 //!   out the one memory file that the ranks and the `launcher` share.

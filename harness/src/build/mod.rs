@@ -145,11 +145,7 @@ pub fn require_compiler(language: Language, tools: &Toolchain) -> Result<()> {
 /// With `MPIREPRO_STRICT` set, warnings are errors.
 pub fn strict_flags(language: Language) -> &'static [&'static str] {
     match language {
-        _ if std::env::var_os("MPIREPRO_STRICT")
-            .is_none_or(|value| value.is_empty() || value == "0") =>
-        {
-            &[]
-        }
+        _ if !crate::is_switched_on("MPIREPRO_STRICT") => &[],
         Language::Rust => &["-Dwarnings"],
         _ => &["-Wall", "-Wextra", "-Werror"],
     }

@@ -16,7 +16,7 @@ use crate::interrupt::Cancel;
 use crate::outcome::{Kind, Outcome, find, find_all};
 use crate::pipeline::{Pipeline, Ready, Run};
 use crate::plan::Cell;
-use crate::result::{CellResult, OutcomeGroup};
+use crate::result::{CellResult, OutcomeGroup, seconds_since};
 use crate::tally::{Purpose, Tally};
 use crate::verdict::Verdict;
 
@@ -156,7 +156,7 @@ pub fn check(pipeline: &Pipeline, cell: &Cell, schedules: Schedules) -> Result<C
     let is_symptom = tally.add(&last);
     let mut result = tally.into_result(None);
     add_passes(&mut result, passes);
-    result.seconds = (started.elapsed().as_secs_f64() * 1000.0).round() / 1000.0;
+    result.seconds = seconds_since(started);
     result.verdict = match last.outcome.kind {
         Kind::Pass => Verdict::Passed,
         Kind::Timeout => Verdict::Inconclusive,

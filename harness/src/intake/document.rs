@@ -63,6 +63,11 @@ impl Document {
         let decoded = UTF_8.decode(bytes).0;
         // A mail names its own character sets, unless an editor has saved it anew.
         let raw = Encoding::for_bom(bytes).map_or(bytes, |_| decoded.as_bytes());
+        // The mail parser knows no lone carriage returns.
+        if !raw.contains(&b'\n') && raw.contains(&b'\r') {
+            let line_feed = |&byte| if byte == b'\r' { b'\n' } else { byte };
+            return Self::parse(&raw.iter().map(line_feed).collect::<Vec<_>>());
+        }
         let mut document = Self::default();
         for piece in MBOX_SEPARATOR.split(raw).map(<[u8]>::trim_ascii_start) {
             let text = UTF_8.decode(piece).0;
@@ -173,7 +178,6 @@ fn is_packed(bytes: &[u8]) -> bool {
 /// Whether the text begins with a mail's header, and not merely with lines such as "Error: ...".
 fn is_mail(text: &str) -> bool {
     let header = || text.lines().take_while(|line| !line.is_empty());
-    // The mail parser knows no lone carriage returns, so such a file is read as pasted text.
     text.contains('\n')
         && header().all(|line| pattern!(r"^(?:[\w-]+:|[ \t])").is_match(line))
         && header()
@@ -222,6 +226,18 @@ mod tests {
             assert_eq!(title.as_deref(), Some("Put fails"), "{text}");
         }
         assert_eq!(Document::parse(b"## Background information\n").title, None);
+    }
+
+    #[test]
+    fn an_attachment_is_found_whatever_ends_the_lines() {
+        let mail = "Subject: Put fails\nContent-Type: multipart/mixed; boundary=b\n\n--b\n\nHello\n--b\n\
+            Content-Disposition: attachment; filename=put.c\nContent-Transfer-Encoding: base64\n\n\
+            aW50IG1haW47Cg==\n--b--\n";
+        for ending in ["\n", "\r\n", "\r"] {
+            let document = Document::parse(mail.replace('\n', ending).as_bytes());
+            assert_eq!(document.text(), "Put fails\n\nHello", "{ending:?}");
+            assert_eq!(document.attachments[0].text.as_deref(), Some("int main;\n"));
+        }
     }
 
     #[test]
