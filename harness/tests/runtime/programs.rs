@@ -49,6 +49,11 @@ fn operations_complete_when_the_kernel_refuses_to_copy() {
 }
 
 #[test]
+fn a_message_that_the_kernel_cannot_read_holds_nothing_up() {
+    passes_on_both_paths("unreadable_message", &[2, 3]);
+}
+
+#[test]
 fn long_runs() {
     passes_on_both_paths("long_runs", &[2, 3]);
 }

@@ -308,9 +308,9 @@ impl Runtime {
             compare: None,
             result: Some(buffer),
             range: 0..bytes,
+            optional: true,
         };
-        self.remote.execute(peer, &transfer);
-        true
+        self.remote.execute(peer, &transfer)
     }
 
     fn reply(&mut self, peer: Process, kind: u8, to: &Header) {

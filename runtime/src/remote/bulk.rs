@@ -100,14 +100,17 @@ impl<'a> Run<'a> {
 }
 
 impl Remote {
-    /// Carries out a transfer on private memory, if it has long runs that the kernel may copy.
-    pub(super) fn execute_in_bulk(&self, peer: Process, transfer: &Transfer) -> bool {
-        transfer.range.len() >= LONG_RUN
+    /// As `execute`. `None` unless the transfer has long runs that the kernel may copy.
+    pub(super) fn execute_in_bulk(&self, peer: Process, transfer: &Transfer) -> Option<bool> {
+        let mut done = true;
+        let execute = |run: &Run| done = done && self.execute_run(run);
+        let is_bulk = transfer.range.len() >= LONG_RUN
             && self.has_single_copy(peer)
-            && Run::each(peer, transfer, (LONG_RUN, 0), |run| self.execute_run(run))
+            && Run::each(peer, transfer, (LONG_RUN, 0), execute);
+        is_bulk.then_some(done)
     }
 
-    fn execute_run(&self, run: &Run) {
+    fn execute_run(&self, run: &Run) -> bool {
         let is_shared = run.length() >= SHARED_RUN && !self.crowded;
         let guard = match run.transfer.action.is_atomic() {
             true => Some(self.lock(run.peer)),
@@ -117,34 +120,30 @@ impl Remote {
             Some(guard) if is_shared && self.is_attended(run.peer) => {
                 self.by_faster_way(run, false, |way| match way {
                     Way::First => self.split(run, guard),
-                    Way::Second => self.relay(run.peer, &run.transfer, guard),
+                    Way::Second => self.relay(run.peer, &run.transfer, Some(guard)),
                 })
             }
             Some(guard) if is_shared => {
                 self.job.bell(run.peer).ring();
-                self.split(run, guard);
+                self.split(run, guard)
             }
             _ => self.by_kernel(run, guard.as_ref()),
         }
     }
 
-    fn split(&self, run: &Run, guard: &Guard) {
+    fn split(&self, run: &Run, guard: &Guard) -> bool {
         // For an update the origin must read and write back, where the target only reads.
         let (mine, theirs) = run.cut(2 + usize::from(run.transfer.action.is_atomic()));
         let mut done = 0;
         let helped = self.helped(&theirs, guard, || done = self.kernel_acts(&mine));
-        self.by_kernel(&mine.after(done), Some(guard));
-        self.by_kernel(&theirs.after(helped), Some(guard));
+        self.by_kernel(&mine.after(done), Some(guard))
+            && self.by_kernel(&theirs.after(helped), Some(guard))
     }
 
     /// Relays whatever the kernel refuses.
-    fn by_kernel(&self, run: &Run, guard: Option<&Guard>) {
+    fn by_kernel(&self, run: &Run, guard: Option<&Guard>) -> bool {
         let refused = run.after(self.kernel_acts(run)).transfer;
-        match guard {
-            _ if refused.range.is_empty() => {}
-            Some(guard) => self.relay(run.peer, &refused, guard),
-            None => self.relay(run.peer, &refused, &self.lock(run.peer)),
-        }
+        refused.range.is_empty() || self.relay(run.peer, &refused, guard)
     }
 
     fn kernel_acts(&self, run: &Run) -> usize {
@@ -208,7 +207,7 @@ impl Remote {
         self.await_answer(run.peer, slot).length as usize
     }
 
-    fn by_faster_way(&self, run: &Run, mapped: bool, work: impl FnOnce(Way)) {
+    fn by_faster_way<T>(&self, run: &Run, mapped: bool, work: impl FnOnce(Way) -> T) -> T {
         let kind = Kind {
             peer: run.peer,
             mapped,
@@ -219,7 +218,8 @@ impl Remote {
         let mut contests = self.contests.borrow_mut();
         let contest = contests.entry(kind).or_default();
         let (way, start) = (contest.next(), Instant::now());
-        work(way);
+        let result = work(way);
         contest.record(way, run.length(), start.elapsed());
+        result
     }
 }

@@ -130,21 +130,24 @@ impl Remote {
         self.job.block(peer).desk.lock.0.try_lock()
     }
 
-    /// Carries out a transfer whose memory is a rank's own.
-    pub fn execute(&self, peer: Process, transfer: &Transfer) {
-        if self.execute_in_bulk(peer, transfer) {
-            return;
+    /// Carries out a transfer whose memory is a rank's own. False only if it is optional.
+    pub fn execute(&self, peer: Process, transfer: &Transfer) -> bool {
+        if let Some(done) = self.execute_in_bulk(peer, transfer) {
+            return done;
         }
         let (action, piece) = (transfer.action, &transfer.range);
         let length = action.operand_length(piece.len());
-        if let (Some(start), ..=INLINE) = (transfer.memory.contiguous(), length) {
+        if let (Some(start), ..=INLINE) = (transfer.memory.contiguous(), length)
+            && !transfer.optional
+        {
             let mut operand = [0; INLINE];
             transfer.load_operand(piece, &mut operand[..length]);
             let reply =
                 self.execute_inline(peer, action, start + piece.start, piece.len(), operand);
-            return transfer.store_reply(piece, &reply);
+            transfer.store_reply(piece, &reply);
+            return true;
         }
-        self.relay(peer, transfer, &self.lock(peer));
+        self.relay(peer, transfer, None)
     }
 
     /// Acts on one short run, and returns the operand with any reply in it.
@@ -164,7 +167,8 @@ impl Remote {
             operand,
             ..Order::default()
         };
-        self.settle(peer, self.submit(peer, 0, order)).operand
+        self.settle(peer, self.submit(peer, 0, order), false)
+            .operand
     }
 
     /// The caller holds the desk's lock, and has no other order in this slot.
@@ -189,8 +193,9 @@ impl Remote {
         }
     }
 
+    /// Only an `optional` order comes back failed.
     #[inline(always)]
-    fn settle(&self, peer: Process, submitted: Submitted) -> Order {
+    fn settle(&self, peer: Process, submitted: Submitted, optional: bool) -> Order {
         let mut order = submitted.order;
         let Some(slot) = submitted.waits_in else {
             return order;
@@ -205,8 +210,9 @@ impl Remote {
             self.serve();
             std::hint::spin_loop();
         }
-        if self.has_single_copy(peer) && slot.retract() {
-            if self.carry_out_here(peer, &mut order) {
+        if (optional || self.has_single_copy(peer)) && slot.retract() {
+            order.failed = !self.carry_out_here(peer, &mut order);
+            if optional || !order.failed {
                 return order;
             }
             // SAFETY: the lock is still held, and the order was retracted.
@@ -229,7 +235,8 @@ impl Remote {
                 .carry_out(&mut attempt, Reach::Process(self.pid(peer)))
         };
         if attempt.failed {
-            self.single_copy[peer.index()].set(Some(false));
+            // The kernel may refuse just this memory, so it is asked again.
+            self.single_copy[peer.index()].set(None);
             return false;
         }
         *order = attempt;

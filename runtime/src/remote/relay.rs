@@ -10,8 +10,17 @@ use std::ops::Range;
 const SHORTEST_PIECE: usize = 16 << 10;
 
 impl Remote {
-    /// The origin fills or empties one tray while the target serves others.
-    pub(super) fn relay(&self, peer: Process, transfer: &Transfer, _: &Guard) {
+    /// The origin fills or empties one tray while the target serves others. `held` is the
+    /// desk's lock, if the caller has it. False only if the transfer is optional.
+    pub(super) fn relay(&self, peer: Process, transfer: &Transfer, held: Option<&Guard>) -> bool {
+        let taken = match held {
+            Some(_) => None,
+            None if transfer.optional => self.try_lock(peer),
+            None => Some(self.lock(peer)),
+        };
+        if held.or(taken.as_ref()).is_none() {
+            return false;
+        }
         let desk = &self.job.block(peer).desk;
         // One rank idles during the first piece and the other during the last, but each costs an order.
         let best = (transfer.range.len() / 16).clamp(SHORTEST_PIECE, TRAY_BYTES);
@@ -21,23 +30,25 @@ impl Remote {
         let mut out: [Option<(Submitted, Range<usize>, u8)>; SLOTS] = Default::default();
         let pieces = transfer.pieces(most).zip((0..TRAYS).cycle()).map(Some);
         let turns = pieces.chain([const { None }; SLOTS]);
+        let mut failed = false;
         for (next, slot) in turns.zip((0..SLOTS).cycle()) {
-            let next = next.map(|(piece, tray)| {
+            let next = next.filter(|_| !failed).map(|(piece, tray)| {
                 // SAFETY: the lock is held, and the orders that are out are on other trays.
                 let order = unsafe { fill_tray(desk, tray, transfer, &piece) };
                 (order, piece, tray)
             });
             let done = out[slot].take().map(|(order, piece, tray)| {
-                self.settle(peer, order);
+                failed |= self.settle(peer, order, transfer.optional).failed;
                 (piece, tray)
             });
             out[slot] =
                 next.map(|(order, piece, tray)| (self.submit(peer, slot, order), piece, tray));
-            if let Some((piece, tray)) = done {
+            if let Some((piece, tray)) = done.filter(|_| !failed) {
                 // SAFETY: the lock is held, and this tray's order is settled.
                 transfer.store_reply(&piece, &unsafe { desk.tray(tray) }.operand);
             }
         }
+        !failed
     }
 }
 

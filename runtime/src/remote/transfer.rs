@@ -114,6 +114,8 @@ pub struct Transfer<'a> {
     pub result: Option<&'a Buffer>,
     /// The part of the packed data to act on.
     pub range: Range<usize>,
+    /// The caller has another way, so the transfer fails where it would wait for the target to enter MPI.
+    pub optional: bool,
 }
 
 impl Transfer<'_> {

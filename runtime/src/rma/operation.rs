@@ -83,10 +83,13 @@ impl Operation {
             compare,
             result,
             range,
+            optional: false,
         };
         let member = &self.window.members[self.target];
         if !member.direct {
-            return runtime.remote.execute(member.process, &transfer);
+            let done = runtime.remote.execute(member.process, &transfer);
+            invariant!(done);
+            return;
         }
         let own_base = self.window.control().seats[self.target].base.load(Relaxed);
         let shift = own_base.wrapping_sub(member.base);
