@@ -11,6 +11,9 @@ use std::time::Duration;
 const SLOW_YIELD: Duration = Duration::from_millis(1);
 const YIELD_PENALTY: u32 = 32;
 const LONGEST_PENALTY: Duration = Duration::from_millis(500);
+/// A slow yield with none this shortly before it was likely another rank's brief work, such as
+/// clearing a buffer, and its penalty is only the time lost.
+const REPEAT: Duration = Duration::from_millis(100);
 /// Ranks that are starting take whole slices too. So that this earns no penalty, a crowded rank
 /// sleeps in place of its first yields.
 const EARLY_YIELDS: u64 = 16;
@@ -22,6 +25,14 @@ pub struct Yields {
     /// Those asked for, whether made or not.
     count: u64,
     barred_until: Duration,
+}
+
+impl Yields {
+    fn penalize(&mut self, start: Duration, lost: Duration) {
+        let repeats = start < self.barred_until + REPEAT;
+        let penalty = if repeats { lost * YIELD_PENALTY } else { lost };
+        self.barred_until = start + lost + LONGEST_PENALTY.min(penalty);
+    }
 }
 
 impl Runtime {
@@ -37,7 +48,7 @@ impl Runtime {
         self.outside(std::thread::yield_now);
         let (lost, yields) = (sys::clock() - start, &mut self.waiting.yields);
         if lost > SLOW_YIELD {
-            yields.barred_until = start + lost + LONGEST_PENALTY.min(lost * YIELD_PENALTY);
+            yields.penalize(start, lost);
             let until = yields.barred_until.as_micros() as u64;
             header.contended_until.fetch_max(until, Relaxed);
         } else if self.waiting.crowded && yields.count.is_multiple_of(YIELDS_TO_SPREAD) {
@@ -88,6 +99,20 @@ mod tests {
     use super::*;
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
+
+    #[test]
+    fn only_a_repeated_slow_yield_bars_yielding_for_long() {
+        let (mut yields, slice) = (Yields::default(), Duration::from_millis(3));
+        let mut barred_after = |pause| {
+            let start = yields.barred_until + pause;
+            yields.penalize(start, slice);
+            yields.barred_until - start - slice
+        };
+        assert_eq!(barred_after(REPEAT), slice);
+        assert_eq!(barred_after(slice), slice * YIELD_PENALTY);
+        assert_eq!(barred_after(slice), slice * YIELD_PENALTY);
+        assert_eq!(barred_after(REPEAT), slice);
+    }
 
     proptest! {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]

@@ -315,7 +315,7 @@ proptest! {
         source.unpack(0, &operands);
         let (action, range) = (Action::Update { op, basic: element, fetch }, 0..operands.len());
         let (source, fetched) = (Some(&source), fetch.then_some(&result));
-        Transfer { action, memory: &target, source, compare: None, result: fetched, range }.run_on(&target);
+        Transfer { action, memory: &target, source, compare: None, result: fetched, range, optional: false }.run_on(&target);
         prop_assert_eq!(memory, expected);
         prop_assert!(!fetch || result.to_vec() == old);
     }

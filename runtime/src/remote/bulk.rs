@@ -176,13 +176,13 @@ impl Remote {
             return alone(run);
         };
         self.by_faster_way(run, true, |way| match way {
-            Way::First => alone(run),
-            Way::Second => {
+            Way::First => {
                 // The target must go through the kernel, which takes four times as long.
                 let (theirs, mine) = run.cut(6);
                 let helped = self.helped(&theirs, &guard, || alone(&mine));
                 alone(&theirs.after(helped));
             }
+            Way::Second => alone(run),
         });
     }
 
