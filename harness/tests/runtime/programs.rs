@@ -34,6 +34,12 @@ fn threads() {
 }
 
 #[test]
+fn crowded_ranks_keep_their_affinity() {
+    let cores = std::thread::available_parallelism().unwrap().get();
+    Program::build("crowd").run(cores + 6, &[]).passes();
+}
+
+#[test]
 fn objects() {
     Program::build("objects").run(2, &[]).passes();
 }
