@@ -1,9 +1,11 @@
 /* Says which MPI library it is linked to. With an argument it also joins a job, and says how
- * large the world is. */
+ * large the world is. The argument is the seconds that MPI_Finalize may take, or 0 for any. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <mpi.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 int main(int argc, char **argv)
 {
@@ -19,8 +21,11 @@ int main(int argc, char **argv)
     }
     if (dladdr(dlsym(RTLD_NEXT, "PMPI_Init"), &library))
         printf("probe library: %s\n", library.dli_fname);
-    if (argc > 1)
+    if (argc > 1) {
+        fflush(stdout);
+        alarm(atoi(argv[1]));
         return MPI_Finalize();
+    }
 
     MPI_Get_version(&major, &minor);
     MPI_Get_library_version(text, &length);

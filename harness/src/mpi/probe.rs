@@ -17,7 +17,7 @@ use crate::cache::{Cache, digest, stamp, write_atomically};
 use crate::case::scalar::Ranks;
 use crate::cluster::{interference, route::Route};
 use crate::error::{Context, Error, Result};
-use crate::job::Job;
+use crate::job::{Job, Report};
 use crate::launch::{self, LaunchOptions};
 use crate::outcome::last_lines;
 
@@ -236,9 +236,24 @@ fn identify(tools: &Toolchain, program: &Path) -> Result<Record> {
     })
 }
 
+/// Debian's MPICH now and then hangs in `MPI_Finalize` over TCP. That must not cost every cell its
+/// verdict, so a job that fails only there is tried again, the last time with no limit on that call.
+fn join_world(mpi: &Mpi, program: &Path, options: &LaunchOptions) -> Result<Report> {
+    let join = |finalize_seconds: u32| {
+        let command = vec![program.display().to_string(), finalize_seconds.to_string()];
+        launch::plain_job(mpi, Ranks::TWO, command, TIME_LIMIT, options)?.run()
+    };
+    for _ in 0..2 {
+        let report = join(5)?;
+        if report.succeeded() || values(&report.output, "world") != ["2", "2"] {
+            return Ok(report);
+        }
+    }
+    join(0)
+}
+
 fn check_world(mpi: &Mpi, program: &Path, options: &LaunchOptions) -> Result<()> {
-    let command = vec![program.display().to_string(), "join".into()];
-    let report = launch::plain_job(mpi, Ranks::TWO, command, TIME_LIMIT, options)?.run()?;
+    let report = join_world(mpi, program, options)?;
     let launcher = match &mpi.route {
         Some(route) if route.is_srun() => {
             format!("{} (see --slurm-mpi)", report.command[..2].join(" "))

@@ -36,6 +36,11 @@ pub const TESTS: &[Test] = &[
         Mpi("system:openmpi")
     ),
     test!(
+        one_hang_in_the_probes_finalize_is_no_error,
+        Mpi("system:mpich")
+    ),
+    test!(an_mpi_that_never_finalizes_is_an_error, Mpi("system:mpich")),
+    test!(
         a_launcher_that_starts_nothing_is_an_error,
         Mpi("system:mpich")
     ),
@@ -275,6 +280,43 @@ fn another_mpis_launcher_is_an_error() {
         .with_env("OMPI_MCA_plm_rsh_agent", "false")
         .run(&["run", "bw-hang", "--mpi", "./mpi", "--json"]);
     assert_eq!(ran.exits(3).says("mpiexec").one()["verdict"], "error");
+}
+
+/// MPICH, behind a launcher that first runs `script`, in which `$bad` is `bad_finalize.c` as a library.
+fn project_with_bad_finalize(script: &str) -> Project {
+    use std::os::unix::fs::PermissionsExt;
+    let project = project_with_prefix(None);
+    let built = std::process::Command::new("cc")
+        .args([
+            "-shared",
+            "-fPIC",
+            &fixture("programs/bad_finalize.c"),
+            "-o",
+        ])
+        .arg(project.path("mpi/bin/bad.so"))
+        .status();
+    assert!(built.unwrap().success());
+    // LD_PRELOAD cannot name a path with a space, as the project's has.
+    let find = r#"bad=bad.so; export LD_LIBRARY_PATH="${0%/*}""#;
+    let launcher = format!("#!/bin/sh\n{find}\n{script}\nexec /usr/bin/mpiexec.mpich \"$@\"\n");
+    project.write("mpi/bin/mpiexec", launcher);
+    let executable = std::fs::Permissions::from_mode(0o755);
+    std::fs::set_permissions(project.path("mpi/bin/mpiexec"), executable).unwrap();
+    project
+}
+
+fn one_hang_in_the_probes_finalize_is_no_error() {
+    let project = project_with_bad_finalize(r#"mkdir "$0.hung" && export HANG=1 LD_PRELOAD=$bad"#);
+    let ran = project.run(&["run", "win-create-fails", "--mpi", "./mpi", "--json"]);
+    assert_eq!(ran.exits(0).one()["verdict"], "passed");
+    assert!(project.path("mpi/bin/mpiexec.hung").exists());
+}
+
+fn an_mpi_that_never_finalizes_is_an_error() {
+    let project = project_with_bad_finalize("export LD_PRELOAD=$bad");
+    let ran = project.run(&["run", "win-create-fails", "--mpi", "./mpi", "--json"]);
+    let ran = ran.exits(3).says("cannot run a minimal job");
+    assert_eq!(ran.one()["verdict"], "error");
 }
 
 fn a_launcher_that_starts_nothing_is_an_error() {
