@@ -98,7 +98,6 @@ fn better_core(
 mod tests {
     use super::*;
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     #[test]
     fn only_a_repeated_slow_yield_bars_yielding_for_long() {
@@ -115,7 +114,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn ranks_come_to_rest_evenly_spread(start in prop::collection::vec(0..4usize, 1..24)) {

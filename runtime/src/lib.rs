@@ -45,3 +45,13 @@ mod topology;
 mod wait;
 
 pub use launcher::mpiexec;
+
+/// Property tests run the same cases every time, and leave no files.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

@@ -72,10 +72,9 @@ unsafe fn copy_by_vectors(from: *const u8, to: *mut u8, length: usize) {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn copy_is_memmove(from in 0..9000usize, to in 0..9000usize, length in 0..5000usize) {

@@ -4,7 +4,7 @@ use super::*;
 use crate::op::Builtin;
 use crate::remote::{Action, Transfer};
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::Config;
 
 const CHAR: u32 = 0x4c00_0101;
 const SHORT: u32 = 0x4c00_0203;
@@ -219,7 +219,7 @@ fn buffer_in(memory: &mut [u8], origin: isize, count: usize, shape: Shape) -> Bu
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 400, ..crate::seeded() })]
 
     #[test]
     fn size_and_bounds_follow_the_type_map(tree in trees(MIXED)) {

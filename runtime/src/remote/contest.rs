@@ -51,7 +51,6 @@ impl Contest {
 mod tests {
     use super::*;
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     /// How many of `runs` go the first way, when the ways take these microseconds.
     fn firsts(contest: &mut Contest, runs: usize, times: [u64; 2]) -> usize {
@@ -84,7 +83,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn whatever_came_before_the_slower_way_is_left_only_its_trials(
