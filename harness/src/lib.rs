@@ -1,47 +1,21 @@
 //! Keeps MPI bug reports as cases, and reruns them on real MPIs and on a bundled runtime.
 //!
-//! The only stable part of this library is [`nextest`]. The rest is one pipeline, which every
-//! command calls:
+//! The only stable part of this library is [`nextest`]. The rest is in layers, each of which uses
+//! only those to its left. `docs/architecture.md` is the map.
 //!
 //! ```text
-//! case + mpi -> plan -> build -> launch -> outcome -> verdict -> result
+//! model <- exec <- mpi <- engine <- intake, report <- cli <- nextest
 //! ```
 
-mod bisect;
-mod build;
-mod cache;
-mod case;
-mod check;
 #[doc(hidden)]
 pub mod cli;
-mod cluster;
-mod compare;
-mod error;
-mod hunt;
+mod engine;
+mod exec;
 mod intake;
-mod interrupt;
-mod job;
-mod launch;
-mod logs;
+mod model;
 mod mpi;
 pub mod nextest;
-mod outcome;
-mod pipeline;
-mod plan;
-mod repeat;
 mod report;
-mod requirements;
-mod result;
-mod snapshot;
-mod stats;
-mod tally;
-mod terminal;
-mod throttle;
-mod verdict;
-
-fn is_switched_on(variable: &str) -> bool {
-    std::env::var_os(variable).is_some_and(|value| !value.is_empty() && value != "0")
-}
 
 /// Property tests run the same cases every time, and leave no files.
 #[cfg(test)]

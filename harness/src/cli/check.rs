@@ -1,20 +1,14 @@
 //! `check`: whether the reproducer itself is legal MPI.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 
-use super::selection::Selection;
-use crate::cache::Cache;
-use crate::case::DEFAULT_VARIANT;
-use crate::check::{Checked, Schedules, check, describe};
-use crate::error::{Error, Exit, Result};
-use crate::launch::LaunchOptions;
-use crate::mpi::Choice;
-use crate::pipeline::Pipeline;
-use crate::plan::{Cell, Changes};
-use crate::terminal::{self, progress};
-use crate::throttle::Throttle;
-use crate::verdict::{Verdict, overall_exit};
-use crate::{case, repeat};
+use super::options::{ChangeArgs, LaunchArgs};
+use super::terminal;
+use crate::engine::check::Check;
+use crate::engine::targets;
+use crate::model::{Choice, DEFAULT_VARIANT, Exit, Result, overall_exit};
+use crate::mpi::cache::Cache;
+use crate::report::text;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -34,8 +28,12 @@ pub struct Args {
     /// A variant's name, or `all`
     #[arg(long, value_name = "NAME", default_value = DEFAULT_VARIANT)]
     variant: String,
-    #[command(flatten)]
-    schedules: Schedules,
+    /// Fixes the order in which ranks and deferred operations proceed, and tries that order alone
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+    /// How many seeds to try, counting up [default: 4, or 1 if a run takes over 2 s; 32 with a fault model]
+    #[arg(long, value_name = "N")]
+    schedules: Option<NonZeroU32>,
     /// How many cells run side by side [default: as processors and memory allow]
     #[arg(long, short, value_name = "J")]
     jobs: Option<NonZeroUsize>,
@@ -43,53 +41,29 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    changes: Changes,
+    changes: ChangeArgs,
     #[command(flatten)]
-    launch: LaunchOptions,
+    launch: LaunchArgs,
 }
 
 impl Args {
     pub fn execute(self, cache: Cache) -> Result<Exit> {
-        let is_bundled = |choice: &Choice| match choice {
-            Choice::One(spec) => !spec.is_real(),
-            other => matches!(other, Choice::Modelled),
-        };
-        if !self.mpi.iter().all(is_bundled) {
-            return Err(Error::Usage(
-                "only the bundled runtime can check a program: --mpi takes bundled, bundled+FAULT or modelled".into(),
-            ));
-        }
-        let selection = Selection {
-            mpi: self.mpi,
-            variant: self.variant,
-        };
-        let cells = selection.cells(case::find(&self.targets, &cache)?, &self.changes, &cache)?;
-        let pipeline = Pipeline::new(cache, self.launch);
-        let bar = progress::counter(Some(cells.len() as u64));
-        let work = |cell: &Cell| {
-            bar.set_message(terminal::one_line(&cell.case.name));
-            check(&pipeline, cell, self.schedules).inspect(|_| bar.inc(1))
+        Check::admit(&self.mpi)?;
+        let cases = targets::find(&self.targets, &cache)?;
+        let changes = self.changes.into();
+        let cells = targets::cells(cases, &self.variant, &self.mpi, &changes, &cache)?;
+        let strategy = Check {
+            seed: self.seed,
+            schedules: self.schedules,
+            jobs: self.jobs,
         };
         let (mut verdicts, mut printed) = (Vec::new(), Ok(()));
-        repeat::each(
-            &cells,
-            &Throttle::new(self.jobs),
-            work,
-            |checked: Checked| {
-                // A fault model's symptom is a finding like any other.
-                verdicts.push(match checked.result.verdict {
-                    Verdict::Reproduced => Verdict::Failed,
-                    verdict => verdict,
-                });
-                if printed.is_ok() {
-                    printed = if self.json {
-                        terminal::print_json(&checked)
-                    } else {
-                        terminal::print(describe(&checked))
-                    };
-                }
-            },
-        );
+        strategy.run(&self.launch.engine(cache), &cells, |checked| {
+            verdicts.push(checked.result.verdict.under_check());
+            if printed.is_ok() {
+                printed = terminal::print_as(self.json, &checked, text::check::describe);
+            }
+        });
         printed.map(|()| overall_exit(verdicts))
     }
 }

@@ -1,12 +1,10 @@
 //! `list`: one line or object for each case.
 
-use serde::Serialize;
-
-use crate::cache::Cache;
-use crate::case::format::FORMAT;
-use crate::case::{self, Case};
-use crate::error::{Exit, Result};
-use crate::terminal::{self, BOLD, one_line, styled, table};
+use super::terminal;
+use crate::engine::targets;
+use crate::model::{Exit, Listing, Result};
+use crate::mpi::cache::Cache;
+use crate::report::text;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -21,75 +19,14 @@ pub struct Args {
     json: bool,
 }
 
-/// A case in brief.
-#[derive(Serialize)]
-pub struct Listing<'a> {
-    format: u32,
-    case: &'a str,
-    title: &'a str,
-    tags: &'a [String],
-    pinned: Vec<String>,
-    /// The families that the case lists as affected.
-    affects: indexmap::IndexSet<String>,
-    model: Option<String>,
-    variants: Vec<&'a str>,
-    reports: &'a [String],
-    fix: Option<&'a str>,
-    workaround: Option<&'a str>,
-}
-
-impl<'a> Listing<'a> {
-    pub fn of(case: &'a Case) -> Self {
-        let base = case.base();
-        Self {
-            format: FORMAT,
-            case: &case.name,
-            title: &base.title,
-            tags: &base.tags,
-            pinned: base.pinned.iter().map(ToString::to_string).collect(),
-            affects: base
-                .affects
-                .iter()
-                .map(|entry| entry.mpi.to_string())
-                .collect(),
-            model: base.model.as_ref().map(|model| model.fault.to_string()),
-            variants: case
-                .variants
-                .iter()
-                .map(|variant| variant.name.as_str())
-                .collect(),
-            reports: &base.reports,
-            fix: base.fix.as_deref(),
-            workaround: base.workaround.as_deref(),
-        }
-    }
-}
-
 impl Args {
     pub fn execute(self, cache: Cache) -> Result<Exit> {
-        let cases = case::find(&self.targets, &cache)?;
-        let listings = cases
-            .iter()
-            .map(Listing::of)
-            .filter(|listing| self.tag.iter().all(|tag| listing.tags.contains(tag)));
-        if self.json {
-            listings
-                .into_iter()
-                .try_for_each(|listing| terminal::print_json(&listing))?;
-        } else {
-            let heading = ["case", "affects", "title"]
-                .map(|name| styled(BOLD, name))
-                .into();
-            let row = |listing: Listing| {
-                let affects = listing.affects.into_iter().collect::<Vec<_>>().join(", ");
-                vec![one_line(listing.case), affects, one_line(listing.title)]
-            };
-            terminal::print(table(
-                &[heading]
-                    .into_iter()
-                    .chain(listings.map(row))
-                    .collect::<Vec<_>>(),
-            ))?;
+        let cases = targets::find(&self.targets, &cache)?;
+        let mut listings = Vec::from_iter(cases.iter().map(Listing::of));
+        listings.retain(|listing| self.tag.iter().all(|tag| listing.tags.contains(tag)));
+        match self.json {
+            true => listings.iter().try_for_each(terminal::print_json)?,
+            false => terminal::print(text::case::list(&listings))?,
         }
         Ok(Exit::Success)
     }

@@ -1,4 +1,4 @@
-//! The command line. Each command parses, calls the pipeline, and prints.
+//! The command line. Each command parses, calls the engine, and prints.
 
 mod bisect;
 mod build;
@@ -11,19 +11,20 @@ mod looping;
 mod matching;
 mod mpis;
 mod new;
+mod options;
+pub(crate) mod progress;
 mod report;
 mod run;
-mod schema;
-mod selection;
 mod show;
+pub(crate) mod terminal;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::cache::Cache;
-use crate::error::{Exit, Result};
-use crate::{interrupt, job, terminal};
+use crate::exec::{events, interrupt, supervisor};
+use crate::model::{Error, Exit, Result, case_schema};
+use crate::mpi::cache::Cache;
 
 /// Reruns MPI bug reports on real MPIs and on a bundled runtime
 #[derive(Debug, Parser)]
@@ -54,7 +55,7 @@ enum Command {
     /// Turn saved results into HTML, Markdown or JUnit XML
     Report(report::Args),
     /// Print the JSON Schema of case.yaml
-    Schema(schema::Args),
+    Schema,
     /// List cases
     List(list::Args),
     /// Describe a case
@@ -70,9 +71,10 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    job::supervisor::take_over_if_asked();
+    supervisor::run_helper_if_requested();
+    events::subscribe(progress::draw);
     match dispatch(Cli::parse().command) {
-        Ok(_) if interrupt::requested() => terminal::fail(crate::error::Error::Interrupted),
+        Ok(_) if interrupt::requested() => terminal::fail(Error::Interrupted),
         Ok(exit) => ExitCode::from(exit as u8),
         Err(error) => terminal::fail(error),
     }
@@ -81,6 +83,7 @@ pub fn main() -> ExitCode {
 fn dispatch(command: Command) -> Result<Exit> {
     interrupt::catch_signals()?;
     let cache = Cache::from_environment()?;
+    let print = |text: std::fmt::Arguments| terminal::print(text).map(|()| Exit::Success);
     match command {
         Command::Run(args) => args.execute(cache),
         Command::Loop(args) => args.execute(cache),
@@ -91,7 +94,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Match(args) => args.execute(cache),
         Command::New(args) => args.execute(cache),
         Command::Report(args) => args.execute(cache),
-        Command::Schema(args) => args.execute(cache),
+        Command::Schema => print(format_args!("{:#}", case_schema())),
         Command::List(args) => args.execute(cache),
         Command::Show(args) => args.execute(cache),
         Command::Build(args) => args.execute(cache),
@@ -100,7 +103,10 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "mpirepro", &mut script);
-            terminal::print(String::from_utf8_lossy(&script).trim_end()).map(|()| Exit::Success)
+            print(format_args!(
+                "{}",
+                String::from_utf8_lossy(&script).trim_end()
+            ))
         }
     }
 }

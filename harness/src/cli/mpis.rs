@@ -1,19 +1,15 @@
 //! `mpis`: the MPIs on this machine, and installing more.
 
-use std::collections::BTreeMap;
-
-use serde::Serialize;
-
-use crate::cache::Cache;
-use crate::case::format::FORMAT;
-use crate::cluster::config::Config;
-use crate::cluster::health::{self, Check};
-use crate::error::{Error, Exit, Result};
-use crate::launch::LaunchOptions;
-use crate::mpi::{self, Choice, Spec, install};
-use crate::pipeline::Pipeline;
-use crate::terminal::{self, BOLD, describe_mpi, indent, plain, styled};
-use crate::{case, plan};
+use super::terminal;
+use crate::engine::{Engine, targets};
+use crate::exec::health;
+use crate::model::{Choice, Error, Exit, FORMAT, MpiListing, Result, Spec, chosen_specs};
+use crate::mpi;
+use crate::mpi::cache::Cache;
+use crate::mpi::config::Config;
+use crate::mpi::install;
+use crate::mpi::launch::LaunchOptions;
+use crate::report::text;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -34,27 +30,13 @@ enum Action {
     },
 }
 
-#[derive(Serialize)]
-struct Entry<'a> {
-    format: u32,
-    mpi: String,
-    modelled: bool,
-    usable: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<String>,
-    fingerprint: BTreeMap<String, String>,
-    /// The same in every entry.
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    host: &'a [Check],
-}
-
 impl Args {
     pub fn execute(self, cache: Cache) -> Result<Exit> {
         let specs = match &self.action {
             Some(Action::Install { specs }) => expand(specs, &cache)?,
             None => present(&cache)?,
         };
-        let pipeline = Pipeline::new(cache, LaunchOptions::default());
+        let engine = Engine::new(cache, LaunchOptions::default());
         let host = if self.action.is_none() {
             health::checks()
         } else {
@@ -62,14 +44,14 @@ impl Args {
         };
         let mut exit = Exit::Success;
         for spec in specs {
-            let mpi = pipeline.mpi(&spec);
+            let mpi = engine.mpi(&spec);
             match &mpi {
                 Err(error @ (Error::Interrupted | Error::Usage(_))) => return Err(error.clone()),
                 // Listing a broken MPI is a success, and failing to install one is not.
                 Err(_) if self.action.is_some() => exit = Exit::Harness,
                 _ => {}
             }
-            self.print(&Entry {
+            let listing = MpiListing {
                 format: FORMAT,
                 host: &host,
                 mpi: spec.to_string(),
@@ -80,44 +62,14 @@ impl Args {
                     .map(|mpi| mpi.fingerprint.facts().clone())
                     .unwrap_or_default(),
                 reason: mpi.err().map(|error| error.to_string()),
-            })?;
+            };
+            terminal::print_as(self.json, &listing, text::mpis::describe)?;
         }
         if !self.json && !host.is_empty() {
-            terminal::print(describe_host(&host))?;
+            terminal::print(text::mpis::describe_host(&host))?;
         }
         Ok(exit)
     }
-
-    fn print(&self, entry: &Entry) -> Result<()> {
-        if self.json {
-            return terminal::print_json(entry);
-        }
-        let text = entry.reason.as_ref().map_or_else(
-            || describe_mpi(&entry.fingerprint),
-            |reason| plain(&format!("unusable: {reason}")),
-        );
-        terminal::print(format!(
-            "{}\n{}",
-            styled(BOLD, plain(&entry.mpi)),
-            indent(&text, 2)
-        ))
-    }
-}
-
-fn describe_host(checks: &[Check]) -> String {
-    let mut text = format!("\n{}", styled(BOLD, "this host"));
-    for Check {
-        check,
-        value,
-        warning,
-    } in checks
-    {
-        text += &format!("\n  {check:18}{}", plain(value));
-        if let Some(warning) = warning {
-            text += &format!("\n    {} {warning}", styled(BOLD, "warning:"));
-        }
-    }
-    text
 }
 
 fn present(cache: &Cache) -> Result<Vec<Spec>> {
@@ -139,10 +91,10 @@ fn expand(choices: &[Choice], cache: &Cache) -> Result<Vec<Spec>> {
         let chosen = match choice {
             Choice::One(spec) => vec![spec.clone()],
             per_case => {
-                let cases = case::find(&[], cache)?;
+                let cases = targets::find(&[], cache)?;
                 let variants = cases.iter().flat_map(|case| &case.variants);
                 variants
-                    .flat_map(|variant| plan::specs(variant, std::slice::from_ref(per_case)))
+                    .flat_map(|variant| chosen_specs(variant, std::slice::from_ref(per_case)))
                     .collect()
             }
         };

@@ -3,14 +3,14 @@
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
-use crate::cache::Cache;
-use crate::error::{Error, Exit, Result};
-use crate::intake::{Document, Draft, Recorder};
-use crate::launch::LaunchOptions;
-use crate::mpi::{Choice, Spec};
-use crate::pipeline::Pipeline;
-use crate::plan::Changes;
-use crate::terminal::{self, BOLD, indent, one_line, plain, styled};
+use super::options::{ChangeArgs, LaunchArgs};
+use super::terminal;
+use crate::engine::record::observe;
+use crate::engine::targets;
+use crate::intake::{Document, Draft, record};
+use crate::model::{Changes, Choice, Exit, Result, Spec, Usage, indent, one_line, plain};
+use crate::mpi::cache::Cache;
+use crate::report::text::{BOLD, styled};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -30,9 +30,9 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value = "10", requires = "mpi")]
     runs: NonZeroU64,
     #[command(flatten)]
-    changes: Changes,
+    changes: ChangeArgs,
     #[command(flatten)]
-    launch: LaunchOptions,
+    launch: LaunchArgs,
 }
 
 fn case_name(text: &str) -> Result<String, &'static str> {
@@ -56,33 +56,29 @@ fn one_mpi(text: &str) -> Result<Spec, String> {
 }
 
 impl Args {
-    pub fn execute(mut self, cache: Cache) -> Result<Exit> {
-        let folder = Path::new("cases").join(&self.name);
+    pub fn execute(self, cache: Cache) -> Result<Exit> {
+        let folder = Path::new(targets::LOCAL_CASES).join(&self.name);
         if folder.symlink_metadata().is_ok() {
-            return Err(Draft::taken(&folder));
+            return Err(Usage::CaseExists(folder).into());
         }
-        if self.changes.symptom.is_some() && self.mpi.is_empty() {
-            return Err(Error::Usage(
-                "--symptom picks among runs, so it needs --source and --mpi".into(),
-            ));
+        let (changes, mut specs) = (Changes::from(self.changes), self.mpi);
+        let symptom = changes.symptom.as_ref();
+        if symptom.is_some() && specs.is_empty() {
+            return Err(Usage::SymptomWithoutRuns.into());
         }
         let report = self.from.as_deref().map(Document::read).transpose()?;
-        if report
-            .as_ref()
-            .is_some_and(|report| report.text().is_empty() && report.attachments.is_empty())
-        {
-            return Err(Error::Usage("the report is empty".into()));
+        let is_empty =
+            |report: &Document| report.text().is_empty() && report.attachments.is_empty();
+        if report.as_ref().is_some_and(is_empty) {
+            return Err(Usage::EmptyReport.into());
         }
-        let mut draft = Draft::new(&self.name, report.as_ref(), &self.source, &self.changes)?;
-        if !self.mpi.is_empty() {
-            let mut seen = std::collections::HashSet::new();
-            self.mpi.retain(|spec| seen.insert(spec.to_string()));
-            let recorder = Recorder {
-                pipeline: &Pipeline::new(cache, self.launch),
-                runs: self.runs,
-                symptom: self.changes.symptom.as_ref(),
-            };
-            recorder.record(&mut draft, &self.name, &self.mpi)?;
+        let mut draft = Draft::new(&self.name, report.as_ref(), &self.source, &changes)?;
+        if !specs.is_empty() {
+            let mut named = std::collections::HashSet::new();
+            specs.retain(|spec| named.insert(spec.to_string()));
+            let (engine, runs) = (self.launch.engine(cache), self.runs.get());
+            let seen = observe(&engine, &self.name, &draft.files(), &specs, runs, symptom)?;
+            record(&mut draft, &seen, symptom);
         }
         draft.write(&folder)?;
         terminal::print(summary(&self.name, &folder, &draft)).map(|()| Exit::Success)

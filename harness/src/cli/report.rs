@@ -5,10 +5,12 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crate::cache::{Cache, create_parent};
-use crate::error::{Context, Error, Exit, Result};
+use super::terminal;
+use crate::exec::events::warn;
+use crate::exec::files::create_parent;
+use crate::model::{Context, Exit, Result, Usage};
+use crate::mpi::cache::Cache;
 use crate::report::{Report, Saved, html, junit, markdown};
-use crate::terminal::{self, progress};
 
 const STANDARD_STREAM: &str = "-";
 
@@ -57,7 +59,8 @@ impl Args {
             } else {
                 path.display().to_string()
             };
-            let bytes = read(path).map_err(|cause| Error::Usage(format!("{name}: {cause}")))?;
+            let bytes =
+                read(path).map_err(|cause| Usage::Invalid(name.clone(), cause.to_string()))?;
             saved.read(&name, &bytes)?;
         }
         taken.remove(&resolved(STANDARD_STREAM.as_ref()));
@@ -65,21 +68,15 @@ impl Args {
             .iter()
             .find(|(path, _)| !taken.insert(resolved(path)))
         {
-            return Err(Error::Usage(format!(
-                "{} is named twice; give each output a file of its own",
-                path.display()
-            )));
+            return Err(Usage::OutputNamedTwice(path.into()).into());
         }
 
         for warning in &saved.warnings {
-            progress::warn_once(warning);
+            warn(warning);
         }
         let report = Report::of(saved);
         if report.is_empty() {
-            return Err(Error::Usage(
-                "there are no results to report; save some with `mpirepro run --json > FILE`"
-                    .into(),
-            ));
+            return Err(Usage::NoResults.into());
         }
         if outputs.is_empty() {
             terminal::print(report.text())?;

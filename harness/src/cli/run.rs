@@ -2,16 +2,13 @@
 
 use std::num::NonZeroUsize;
 
-use super::selection::{Printer, Selection};
-use crate::cache::Cache;
-use crate::case::scalar::Time;
-use crate::cluster::array::{self, ArrayOptions, Part, Share};
-use crate::error::{Exit, Result};
-use crate::launch::LaunchOptions;
-use crate::pipeline::{DEFAULT_BUDGET, Pipeline};
-use crate::plan::{Cell, Changes};
-use crate::terminal::{self, progress};
-use crate::{case, repeat};
+use super::options::{ArrayArgs, ChangeArgs, LaunchArgs, Selection};
+use super::terminal;
+use crate::engine::run::{DEFAULT_BUDGET, Settle};
+use crate::engine::targets;
+use crate::exec::interrupt;
+use crate::model::{Exit, Result, Time};
+use crate::mpi::cache::Cache;
 
 const NO_REAL_MPI: &str = "\nNo real MPI was run. To see a real bug and its fix (needs micromamba, mamba or conda):\n  \
     mpirepro run bw-hang --mpi openmpi@4.0.1,openmpi@4.0.3";
@@ -35,62 +32,35 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    changes: Changes,
+    changes: ChangeArgs,
     #[command(flatten)]
-    launch: LaunchOptions,
+    launch: LaunchArgs,
     #[command(flatten)]
-    array: ArrayOptions,
+    array: ArrayArgs,
 }
 
 impl Args {
     pub fn execute(self, cache: Cache) -> Result<Exit> {
-        let cells =
-            self.selection
-                .cells(case::find(&self.targets, &cache)?, &self.changes, &cache)?;
-        let pipeline = Pipeline::new(cache, self.launch.clone());
-        let share = |cell: &Cell, _: &Share| pipeline.settle(cell, self.budget.0).map(Part::from);
-        if let Some(exit) = array::serve(&cells, share) {
-            return exit;
-        }
-        let mut printer = Printer::new(self.json);
-        if array::is_wanted(&pipeline) {
-            let shares: Vec<_> = cells
-                .iter()
-                .map(|cell| (cell, Share::of(cell, None, 0)))
-                .collect();
-            let parts = array::run(&shares, &self.array, &pipeline, |_| false);
-            parts
-                .into_iter()
-                .flatten()
-                .for_each(|part| printer.add(part.result));
-        } else {
-            self.settle_here(&cells, &pipeline, &mut printer);
-        }
-
-        let met_real_mpi = printer
-            .results()
-            .iter()
-            .zip(&cells)
-            .any(|(result, cell)| cell.spec.is_real() && result.runs > 0);
-        let exit = printer.finish()?;
-        if !met_real_mpi && self.targets.is_empty() && !self.json && !crate::interrupt::requested()
-        {
+        let cases = targets::find(&self.targets, &cache)?;
+        let cells = self.selection.cells(cases, self.changes.into(), &cache)?;
+        let strategy = Settle {
+            budget: self.budget.0,
+            jobs: self.jobs,
+            sbatch_args: self.array.for_sbatch(),
+        };
+        let (mut pending, mut has_result, mut met_real_mpi) = (cells.iter(), false, false);
+        let exit = terminal::print_cells(self.json, |print| {
+            strategy.run(&self.launch.engine(cache), &cells, |result| {
+                has_result = true;
+                met_real_mpi |=
+                    pending.next().is_some_and(|cell| cell.spec.is_real()) && result.runs > 0;
+                print(result);
+            })
+        })?;
+        let is_first_look = self.targets.is_empty() && !self.json;
+        if is_first_look && has_result && !met_real_mpi && !interrupt::requested() {
             terminal::print(NO_REAL_MPI)?;
         }
         Ok(exit)
-    }
-
-    fn settle_here(&self, cells: &[Cell], pipeline: &Pipeline, printer: &mut Printer) {
-        let bar = progress::counter(Some(cells.len() as u64));
-        let settle = |cell: &Cell| {
-            bar.set_message(terminal::one_line(&format!(
-                "{} on {}",
-                cell.case.name, cell.spec
-            )));
-            pipeline.settle(cell, self.budget.0).inspect(|_| bar.inc(1))
-        };
-        repeat::each(cells, &self.launch.throttle(self.jobs), settle, |result| {
-            printer.add(result)
-        });
     }
 }

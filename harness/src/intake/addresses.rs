@@ -1,6 +1,6 @@
 //! Keeps people's mail addresses out of a case, which is meant to be published.
 
-use crate::outcome::pattern;
+use crate::model::pattern;
 
 const REMOVED: &str = "(address removed)";
 
@@ -33,8 +33,9 @@ pub fn has_address(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use proptest::prelude::*;
+
+    use super::*;
 
     #[test]
     fn what_only_looks_like_an_address_stays() {

@@ -6,8 +6,7 @@ use super::addresses::has_address;
 use super::failure::Failure;
 use super::text::is_wrapped;
 use super::versions::says_it_works;
-use crate::case::scalar::Ranks;
-use crate::outcome::{find, find_all, pattern};
+use crate::model::{Ranks, find, find_all, pattern};
 
 /// The most lines over which one command is followed.
 const MOST_LINES: usize = 12;
@@ -334,8 +333,9 @@ pub fn compiler_flags(text: &str) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use proptest::prelude::*;
+
+    use super::*;
 
     fn describe(text: &str) -> String {
         let command = Command::find(&[text.into()]);

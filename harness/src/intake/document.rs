@@ -9,8 +9,7 @@ use mail_parser::{Message, MessageParser, MimeHeaders, PartType};
 
 use super::sources::source_name;
 use super::text::{clean, flatten, from_html, unflow, unquote};
-use crate::error::{Error, Result};
-use crate::outcome::{find, find_all, pattern};
+use crate::model::{Result, Usage, find, find_all, pattern};
 
 const MOST_BYTES: u64 = 64 << 20;
 
@@ -53,7 +52,7 @@ impl Document {
             }
             Ok(_) => return Ok(Self::parse(&bytes)),
         };
-        Err(Error::Usage(format!("cannot read {name}: {cause}")))
+        Err(Usage::Unreadable(name, cause).into())
     }
 
     pub fn parse(bytes: &[u8]) -> Self {

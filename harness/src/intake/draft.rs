@@ -1,9 +1,9 @@
 //! A case in the making: what is known, and notes on what is not.
 
-use std::fmt;
-use std::fs;
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::{fmt, fs};
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -11,16 +11,15 @@ use super::addresses::{has_address, scrub};
 use super::command::{Command, compiler_flags};
 use super::document::Document;
 use super::failure::{Failure, is_signal, lineage, undefined_symbols};
-use super::sources::{self, Source, source_name};
+use super::sources::{SourceText, source_name};
 use super::versions::{Mention, mentions};
-use super::yaml;
-use crate::case::format::Perturbation;
-use crate::case::scalar::{Ranks, Time};
-use crate::case::{self, Case, Symptom};
-use crate::error::{Context, Error, Result};
-use crate::mpi::{Family, Version};
-use crate::outcome::{Kind, Outcome, find_all};
-use crate::plan::Changes;
+use super::{sources, yaml};
+use crate::engine::targets;
+use crate::exec::files::create_parent;
+use crate::model::{
+    Case, Changes, Context, Family, Kind, Outcome, Perturbation, Ranks, Result, Symptom, Time,
+    Usage, Version, find_all,
+};
 
 /// The most links and versions that one note lists.
 const MOST_LISTED: usize = 5;
@@ -31,7 +30,7 @@ pub const UNCONFIRMED: &str = "the first entry is the report's word, which no ru
 pub struct Draft {
     pub title: String,
     pub reports: Vec<String>,
-    pub sources: Vec<Source>,
+    pub sources: Vec<SourceText>,
     pub cflags: Vec<String>,
     pub ranks: Option<Ranks>,
     pub args: Vec<String>,
@@ -41,18 +40,22 @@ pub struct Draft {
     pub perturb: Perturbation,
     pub erroneous: bool,
     pub symptoms: Vec<Symptom>,
-    pub affects: Vec<Build>,
-    pub unaffected: Vec<Build>,
+    pub affects: Vec<DraftSelector>,
+    pub unaffected: Vec<DraftSelector>,
     pub pinned: Vec<String>,
     pub notes: Vec<Note>,
 }
 
 /// An entry of `affects` or `unaffected`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Build {
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct DraftSelector {
+    #[serde(rename = "mpi")]
     pub family: Family,
+    #[serde(rename = "versions", skip_serializing_if = "Option::is_none")]
     pub version: Option<Version>,
-    pub fact: Option<(&'static str, String)>,
+    #[serde(rename = "where", skip_serializing_if = "Option::is_none")]
+    pub fact: Option<BTreeMap<&'static str, String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub rate: Option<f64>,
 }
 
@@ -89,7 +92,7 @@ impl Draft {
         }
         draft.apply(changes);
         let uses_math =
-            |source: &Source| String::from_utf8_lossy(&source.bytes).contains("<math.h>");
+            |source: &SourceText| String::from_utf8_lossy(&source.bytes).contains("<math.h>");
         if draft.sources.iter().any(uses_math) && !draft.cflags.contains(&"-lm".into()) {
             draft.cflags.push("-lm".into());
         }
@@ -213,7 +216,7 @@ impl Draft {
             let Mention {
                 family, version, ..
             } = mentions.remove(index);
-            self.affects.push(Build {
+            self.affects.push(DraftSelector {
                 family,
                 version: Some(version),
                 fact: None,
@@ -246,11 +249,7 @@ impl Draft {
         );
         self.cflags.extend(changes.cflags.iter().cloned());
         (self.timeout, self.stall) = (changes.timeout, changes.stall);
-        self.perturb = Perturbation {
-            cpus: changes.cpus,
-            load: changes.load,
-            delay: changes.delay,
-        };
+        self.perturb = changes.perturb;
     }
 
     fn mark_gaps(&mut self, name: &str, stem: &str, has_report: bool) {
@@ -329,37 +328,36 @@ impl Draft {
 
     /// Creates `folder`, which must not exist, and gives the case as it then loads.
     pub fn write(&self, folder: &Path) -> Result<Case> {
-        let parent = folder.parent().unwrap_or(Path::new("."));
-        fs::create_dir_all(parent).cannot_at("create", parent)?;
+        create_parent(folder)?;
         match fs::create_dir(folder) {
             Err(cause) if cause.kind() == ErrorKind::AlreadyExists => {
-                return Err(Self::taken(folder));
+                return Err(Usage::CaseExists(folder.into()).into());
             }
             created => created.cannot_at("create", folder)?,
         }
-        let save = |name: &str, bytes: &[u8]| {
+        let save = |(name, bytes): (&str, Vec<u8>)| {
             fs::write(folder.join(name), bytes).cannot_at("write", &folder.join(name))
         };
-        let written = self
-            .sources
-            .iter()
-            .try_for_each(|source| save(&source.name, &source.bytes));
+        let written = self.files().into_iter().try_for_each(save);
         written
-            .and_then(|()| save("case.yaml", self.yaml().as_bytes()))
-            .and_then(|()| case::load(&folder.join("case.yaml")))
+            .and_then(|()| targets::load(&folder.join(targets::CASE_FILE)))
             // One case that does not load would stop every command on its folder of cases.
             .inspect_err(|_| drop(fs::remove_dir_all(folder)))
     }
 
-    pub fn yaml(&self) -> String {
-        yaml::render(self)
+    /// The case's folder, as (name, contents).
+    pub fn files(&self) -> Vec<(&str, Vec<u8>)> {
+        let sources = self
+            .sources
+            .iter()
+            .map(|it| (it.name.as_str(), it.bytes.clone()));
+        sources
+            .chain([(targets::CASE_FILE, self.yaml().into())])
+            .collect()
     }
 
-    pub fn taken(folder: &Path) -> Error {
-        Error::Usage(format!(
-            "{} already exists; choose another name, or remove it first",
-            folder.display()
-        ))
+    pub fn yaml(&self) -> String {
+        yaml::render(self)
     }
 }
 
@@ -390,8 +388,9 @@ pub fn symptom_of(outcome: &Outcome) -> Symptom {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use proptest::prelude::*;
+
+    use super::*;
 
     /// Pieces of reports, to be strung together in any order.
     const PIECES: &[&str] = &[

@@ -3,8 +3,8 @@
 use indexmap::IndexSet;
 
 use super::text::flatten;
-use crate::mpi::Family;
-use crate::outcome::{Kind, Outcome, find, find_all, pattern, signal_name, signal_names};
+use crate::model::{Family, Kind, Outcome, find, find_all, pattern, signal_name, signal_names};
+use crate::mpi::family::Traits;
 
 /// How much text after its first words can belong to one message of a library.
 const MESSAGE_LENGTH: usize = 500;
@@ -78,7 +78,7 @@ fn message(line: &str) -> Option<Outcome> {
         return Some(Outcome::assertion(file, expression));
     }
     let found = Family::ALL.into_iter().find_map(|family| {
-        let clues = (family.traits().read_output)(line, 0);
+        let clues = (Traits::of(family).read_output)(line, 0);
         clues.finding.or(clues.fatal)
     })?;
     Some(match (&found.file, &found.expression) {
@@ -109,7 +109,7 @@ fn leading_expression(text: &str) -> String {
 fn signals(flat: &str) -> IndexSet<String> {
     let numbered = Family::ALL
         .into_iter()
-        .flat_map(|family| (family.traits().read_output)(flat, 0).signals)
+        .flat_map(|family| (Traits::of(family).read_output)(flat, 0).signals)
         // Launchers send these to the ranks that remain once a job has failed.
         .filter(|signal| {
             ![libc::SIGKILL, libc::SIGTERM, libc::SIGINT, libc::SIGHUP].contains(signal)

@@ -1,7 +1,7 @@
 //! Programs in the body of a report, fenced or not.
 
 use super::text::is_wrapped;
-use crate::outcome::pattern;
+use crate::model::pattern;
 
 /// A program's text, and the ending for its file.
 pub type Program = (String, &'static str);

@@ -13,7 +13,7 @@ mod failure;
 mod inline;
 pub mod matching;
 mod record;
-pub mod schema;
+
 mod sources;
 mod text;
 mod versions;
@@ -21,4 +21,4 @@ mod yaml;
 
 pub use document::Document;
 pub use draft::Draft;
-pub use record::Recorder;
+pub use record::record;

@@ -1,250 +1,154 @@
-//! Runs a draft, and writes what happened into it as symptoms, `affects` and `pinned`.
+//! Writes what a draft's runs showed into it, as symptoms, `affects` and `pinned`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::num::NonZeroU64;
-use std::ops::ControlFlow;
-use std::sync::Arc;
-use std::time::Duration;
 
-use super::draft::{Build, Draft, symptom_of};
-use crate::case::Symptom;
-use crate::case::scalar::Pattern;
-use crate::error::{Context, Error, Result};
-use crate::mpi::{Family, Package, Source, Spec};
-use crate::outcome::{Kind, find, find_all, last_lines, pattern};
-use crate::pipeline::{Pipeline, Ready, Run};
-use crate::plan::{Cell, Changes};
-use crate::repeat::{self, Limits};
-use crate::stats::rate_interval;
-use crate::terminal::{one_line, progress};
-use crate::throttle::Throttle;
+use super::draft::{Draft, DraftSelector, UNCONFIRMED, symptom_of};
+use crate::model::{
+    FailedRun, Family, Kind, Observation, Package, Pattern, Source, Symptom, find, find_all,
+    pattern, rate_interval,
+};
 
-/// No further run starts on an MPI after this long, so that a hang does not cost every run's limit.
-const TIME_FOR_EACH_MPI: Duration = Duration::from_secs(60);
-
-pub struct Recorder<'a> {
-    pub pipeline: &'a Pipeline,
-    pub runs: NonZeroU64,
-    /// Only a run that prints this shows the bug, even if it passes.
-    pub symptom: Option<&'a Pattern>,
-}
-
-/// The runs on one MPI.
-struct Trial {
-    ready: Ready,
-    runs: u64,
-    failures: Vec<Run>,
-    /// The output of a run that passed.
-    good_output: Option<String>,
-}
-
-impl Recorder<'_> {
-    pub fn record(&self, draft: &mut Draft, name: &str, specs: &[Spec]) -> Result<()> {
-        let scratch = tempfile::tempdir().cannot("create a scratch folder")?;
-        let case = Arc::new(draft.write(&scratch.path().join(name))?);
-        // An MPI that is missing should show before any time goes into the others.
-        let prepared = specs
-            .iter()
-            .map(|spec| {
-                self.pipeline
-                    .prepare(&Cell::new(&case, case.base(), spec, &Changes::default()))
-            })
-            .collect::<Result<Vec<Ready>>>()?;
-        let refusals: Option<Vec<&str>> = prepared.iter().map(Ready::refusal).collect();
-        if let Some([output, ..]) = refusals.as_deref().filter(|_| self.symptom.is_none()) {
-            return Err(Error::Usage(format!(
-                "the program builds on none of these MPIs; if that is the bug, name it with --symptom:\n{}",
-                last_lines(output, 12)
-            )));
-        }
-        let trials = prepared
-            .into_iter()
-            .map(|ready| self.try_on(ready))
-            .collect::<Result<Vec<_>>>()?;
-        self.fill_in(draft, &trials);
-        Ok(())
-    }
-
-    fn try_on(&self, ready: Ready) -> Result<Trial> {
-        let bar = progress::counter(Some(self.runs.get()));
-        bar.set_message(one_line(&ready.cell.spec.to_string()));
-        let limits = Limits {
-            runs: Some(self.runs.get()),
-            time: Some(TIME_FOR_EACH_MPI),
-        };
-        let (mut runs, mut failures, mut good_output) = (0, Vec::new(), None);
-        repeat::runs(
-            &ready,
-            limits,
-            fastrand::u64(..),
-            &Throttle::new(None),
-            |run| {
-                runs += 1;
-                bar.inc(1);
-                if run.outcome.kind != Kind::Pass || self.is_named(&run) {
-                    failures.push(run);
-                } else {
-                    good_output = Some(run.report.output);
-                }
-                ControlFlow::Continue(())
-            },
-        )?;
-        Ok(Trial {
-            ready,
-            runs,
-            failures,
-            good_output,
-        })
-    }
-
-    fn is_named(&self, run: &Run) -> bool {
-        self.symptom
-            .is_some_and(|pattern| pattern.is_match(&run.report.output))
-    }
-
-    fn fill_in(&self, draft: &mut Draft, trials: &[Trial]) {
-        let is_the_bug = |run: &&Run| self.symptom.is_none() || self.is_named(run);
-        let mut groups: BTreeMap<(Kind, &str), Vec<&Run>> = BTreeMap::new();
-        let (mut affects, mut unaffected) = (Vec::new(), Vec::new());
-        for trial in trials {
-            draft.note("affects", &trial.describe());
-            let shown: Vec<&Run> = trial.failures.iter().filter(is_the_bug).collect();
-            let is_bundled = trial.ready.mpi.family() == Family::Bundled;
-            if is_bundled
-                && shown
-                    .iter()
-                    .any(|run| run.outcome.kind == Kind::InvalidProgram)
-            {
-                draft.erroneous = true;
-                draft.note(
-                    "erroneous",
-                    "the bundled runtime found that the program breaks the standard",
-                );
-                continue;
-            }
-            for run in &shown {
-                // Ranks stop in different calls from one hang to the next.
-                let signature = if run.outcome.kind == Kind::Hang {
-                    ""
-                } else {
-                    &run.outcome.signature
-                };
-                groups
-                    .entry((run.outcome.kind, signature))
-                    .or_default()
-                    .push(run);
-            }
-            if !shown.is_empty() {
-                affects.push(trial.build(shown.len() as u64, trials));
-            } else if !trial.failures.is_empty() {
-                continue;
-            } else if !is_bundled {
-                unaffected.push(trial.build(0, trials));
-            }
-            draft.pinned.extend(trial.pin());
-        }
-
-        let sources: String = draft
-            .sources
-            .iter()
-            .map(|source| String::from_utf8_lossy(&source.bytes))
-            .collect();
-        let good: Vec<&str> = trials
-            .iter()
-            .filter_map(|trial| trial.good_output.as_deref())
-            .collect();
-        let symptoms: Vec<Symptom> = groups
-            .values()
-            .map(|runs| self.symptom(runs, &sources, &good))
-            .collect();
-        let mut filled = Vec::from_iter((!draft.pinned.is_empty()).then_some("pinned"));
-        if !symptoms.is_empty() {
-            // What the report says stays only where the runs saw the same.
-            let is_confirmed = |reported: &Symptom| {
-                groups
-                    .values()
-                    .flatten()
-                    .any(|run| reported.matches(&run.outcome, &run.report.output))
-            };
-            if !draft.symptoms.iter().all(is_confirmed) {
-                let reported = draft.symptoms[0].to_string();
-                draft.note(
-                    "symptoms",
-                    &format!("no run showed the report's symptom: {reported}"),
-                );
-                draft.affects.clear();
-            }
-            draft.symptoms = symptoms;
-            filled.extend(["symptoms", "affects"]);
-        }
-        let was_run = |reported: &Build| {
-            affects
+/// With `named`, only a run that prints it shows the bug.
+pub fn record(draft: &mut Draft, trials: &[Observation], named: Option<&Pattern>) {
+    let is_the_bug = |run: &&FailedRun| named.is_none_or(|pattern| pattern.is_match(&run.output));
+    let mut groups: BTreeMap<(Kind, &str), Vec<&FailedRun>> = BTreeMap::new();
+    let (mut affects, mut unaffected) = (Vec::new(), Vec::new());
+    for trial in trials {
+        draft.note("affects", &describe(trial));
+        let shown: Vec<&FailedRun> = trial.failures.iter().filter(is_the_bug).collect();
+        let is_bundled = trial.fingerprint.family == Family::Bundled;
+        if is_bundled
+            && shown
                 .iter()
-                .chain(&unaffected)
-                .any(|seen| (seen.family, &seen.version) == (reported.family, &reported.version))
-        };
-        draft.affects.retain(|reported| !was_run(reported));
-        if draft.affects.is_empty() {
-            draft
-                .notes
-                .retain(|note| note.text != super::draft::UNCONFIRMED);
+                .any(|run| run.outcome.kind == Kind::InvalidProgram)
+        {
+            draft.erroneous = true;
+            draft.note(
+                "erroneous",
+                "the bundled runtime found that the program breaks the standard",
+            );
+            continue;
         }
-        draft.affects.extend(affects);
-        draft.unaffected = unaffected;
-        draft
-            .notes
-            .retain(|note| !note.is_gap || !filled.contains(&note.field));
+        for run in &shown {
+            // Ranks stop in different calls from one hang to the next.
+            let signature = if run.outcome.kind == Kind::Hang {
+                ""
+            } else {
+                &run.outcome.signature
+            };
+            groups
+                .entry((run.outcome.kind, signature))
+                .or_default()
+                .push(run);
+        }
+        if !shown.is_empty() {
+            affects.push(selector(trial, shown.len() as u64, trials));
+        } else if !trial.failures.is_empty() {
+            continue;
+        } else if !is_bundled {
+            unaffected.push(selector(trial, 0, trials));
+        }
+        draft.pinned.extend(pin(trial));
     }
 
-    /// As precise as it can be while it holds for each of `runs`, which have one kind of outcome.
-    fn symptom(&self, runs: &[&Run], sources: &str, good_outputs: &[&str]) -> Symptom {
-        let first = runs[0];
-        let mut symptom = symptom_of(&first.outcome);
-        if symptom.function.is_none() {
-            symptom.function = common_call(runs);
-        }
-        let holds = |text: String| {
-            let pattern: Pattern = text.parse().ok()?;
-            let tells = runs.iter().all(|run| pattern.is_match(&run.report.output))
-                && !good_outputs.iter().any(|output| pattern.is_match(output));
-            tells.then_some(pattern)
+    let sources: String = draft
+        .sources
+        .iter()
+        .map(|source| String::from_utf8_lossy(&source.bytes))
+        .collect();
+    let good: Vec<&str> = trials
+        .iter()
+        .filter_map(|trial| trial.good_output.as_deref())
+        .collect();
+    let symptoms: Vec<Symptom> = groups
+        .values()
+        .map(|runs| symptom(runs, &sources, &good, named))
+        .collect();
+    let mut filled = Vec::from_iter((!draft.pinned.is_empty()).then_some("pinned"));
+    if !symptoms.is_empty() {
+        // What the report says stays only where the runs saw the same.
+        let is_confirmed = |reported: &Symptom| {
+            groups
+                .values()
+                .flatten()
+                .any(|run| reported.matches(&run.outcome, &run.output))
         };
-        symptom.output =
-            self.symptom
-                .cloned()
-                .or_else(|| match (symptom.kind, symptom.signal.as_deref()) {
-                    (Kind::NonzeroExit, _) => own_messages(&first.report.output, sources)
-                        .into_iter()
-                        .find_map(holds),
-                    (Kind::Signal, Some("SIGABRT")) => {
-                        find!(first.report.output, r"(Assertion .*' failed)")
-                            .and_then(|[line]| holds(generalise(line)))
-                    }
-                    (Kind::BuildError, _) => {
-                        let cause = first.outcome.signature.trim_start_matches("build error: ");
-                        // Compilers choose their quotes by the locale.
-                        holds(generalise(cause).replace(['`', '\'', '‘', '’'], "."))
-                    }
-                    _ => None,
-                });
-        symptom
+        if !draft.symptoms.iter().all(is_confirmed) {
+            let reported = draft.symptoms[0].to_string();
+            draft.note(
+                "symptoms",
+                &format!("no run showed the report's symptom: {reported}"),
+            );
+            draft.affects.clear();
+        }
+        draft.symptoms = symptoms;
+        filled.extend(["symptoms", "affects"]);
     }
+    let was_run = |reported: &DraftSelector| {
+        affects
+            .iter()
+            .chain(&unaffected)
+            .any(|seen| (seen.family, &seen.version) == (reported.family, &reported.version))
+    };
+    draft.affects.retain(|reported| !was_run(reported));
+    if draft.affects.is_empty() {
+        draft.notes.retain(|note| note.text != UNCONFIRMED);
+    }
+    draft.affects.extend(affects);
+    draft.unaffected = unaffected;
+    draft
+        .notes
+        .retain(|note| !note.is_gap || !filled.contains(&note.field));
+}
+
+/// As precise as it can be while it holds for each of `runs`, which have one kind of outcome.
+fn symptom(
+    runs: &[&FailedRun],
+    sources: &str,
+    good_outputs: &[&str],
+    named: Option<&Pattern>,
+) -> Symptom {
+    let first = runs[0];
+    let mut symptom = symptom_of(&first.outcome);
+    if symptom.function.is_none() {
+        symptom.function = common_call(runs);
+    }
+    let holds = |text: String| {
+        let pattern: Pattern = text.parse().ok()?;
+        let tells = runs.iter().all(|run| pattern.is_match(&run.output))
+            && !good_outputs.iter().any(|output| pattern.is_match(output));
+        tells.then_some(pattern)
+    };
+    symptom.output = named
+        .cloned()
+        .or_else(|| match (symptom.kind, symptom.signal.as_deref()) {
+            (Kind::NonzeroExit, _) => own_messages(&first.output, sources)
+                .into_iter()
+                .find_map(holds),
+            (Kind::Signal, Some("SIGABRT")) => find!(first.output, r"(Assertion .*' failed)")
+                .and_then(|[line]| holds(generalise(line))),
+            (Kind::BuildError, _) => {
+                let cause = first.outcome.signature.trim_start_matches("build error: ");
+                // Compilers choose their quotes by the locale.
+                holds(generalise(cause).replace(['`', '\'', '‘', '’'], "."))
+            }
+            _ => None,
+        });
+    symptom
 }
 
 /// A call that some rank was in at the end of every run. The crashed rank's stack tells best.
-fn common_call(runs: &[&Run]) -> Option<String> {
+fn common_call(runs: &[&FailedRun]) -> Option<String> {
     let in_all = |call: &&String| runs.iter().all(|run| run.outcome.calls.contains(*call));
-    let stack: BTreeSet<&str> = find_all!(runs[0].report.output, r"\(P?(MPI_\w+)\+0x")
+    let stack: BTreeSet<&str> = find_all!(runs[0].output, r"\(P?(MPI_\w+)\+0x")
         .map(|[call]| call)
         .collect();
-    let is_waiting_room = |call: &str| ["MPI_Finalize", "MPI_Barrier"].contains(&call);
+    let is_barrier = |call: &str| ["MPI_Finalize", "MPI_Barrier"].contains(&call);
     let calls = runs[0].outcome.calls.iter().filter(in_all);
-    let best = calls.min_by_key(|call| (!stack.contains(call.as_str()), is_waiting_room(call)))?;
+    let best = calls.min_by_key(|call| (!stack.contains(call.as_str()), is_barrier(call)))?;
     // Where the others merely waited for a crash, they need not be there next time.
-    (runs[0].outcome.kind != Kind::Signal
-        || stack.contains(best.as_str())
-        || !is_waiting_room(best))
-    .then(|| best.clone())
+    (runs[0].outcome.kind != Kind::Signal || stack.contains(best.as_str()) || !is_barrier(best))
+        .then(|| best.clone())
 }
 
 /// Patterns for the lines that the program itself printed, the likeliest complaint first.
@@ -283,70 +187,68 @@ fn generalise(line: &str) -> String {
     parts.collect()
 }
 
-impl Trial {
-    fn describe(&self) -> String {
-        let signatures: BTreeSet<&str> = self
-            .failures
+fn describe(trial: &Observation) -> String {
+    let signatures: BTreeSet<&str> = trial
+        .failures
+        .iter()
+        .map(|run| run.outcome.signature.as_str())
+        .collect();
+    let (spec, failed, runs) = (&trial.spec, trial.failures.len(), trial.runs);
+    match Vec::from_iter(signatures).join("; ") {
+        _ if failed == 0 => format!("{spec} passed {runs} of {runs} runs"),
+        seen => format!("{spec} failed {failed} of {runs} runs: {seen}"),
+    }
+}
+
+fn selector(trial: &Observation, failures: u64, all: &[Observation]) -> DraftSelector {
+    let own = &trial.fingerprint;
+    let twins = || {
+        let others = all
             .iter()
-            .map(|run| run.outcome.signature.as_str())
-            .collect();
-        let (spec, failed, runs) = (&self.ready.cell.spec, self.failures.len(), self.runs);
-        match Vec::from_iter(signatures).join("; ") {
-            _ if failed == 0 => format!("{spec} passed {runs} of {runs} runs"),
-            seen => format!("{spec} failed {failed} of {runs} runs: {seen}"),
-        }
+            .filter(|other| other.failures.is_empty() != trial.failures.is_empty());
+        others
+            .map(|other| &other.fingerprint)
+            .filter(|other| other.family == own.family && other.version == own.version)
+    };
+    // Where another build of this version did otherwise, a fact must tell the two apart.
+    let fact = ["device", "cuda", "single_copy", "origin", "build", "commit"]
+        .into_iter()
+        .filter(|fact| {
+            twins().next().is_some() && twins().all(|twin| twin.get(fact) != own.get(fact))
+        })
+        .find_map(|fact| Some([(fact, own.get(fact)?.to_owned())].into()));
+    DraftSelector {
+        family: own.family,
+        version: Some(own.version.clone()).filter(|_| own.family != Family::Bundled),
+        fact,
+        rate: (1..trial.runs)
+            .contains(&failures)
+            .then(|| low_rate(failures, trial.runs)),
     }
+}
 
-    fn build(&self, failures: u64, all: &[Trial]) -> Build {
-        let own = &self.ready.mpi.fingerprint;
-        let twins = || {
-            let others = all
-                .iter()
-                .filter(|other| other.failures.is_empty() != self.failures.is_empty());
-            others
-                .map(|other| &other.ready.mpi.fingerprint)
-                .filter(|other| other.family == own.family && other.version == own.version)
-        };
-        // Where another build of this version did otherwise, a fact must tell the two apart.
-        let fact = ["device", "cuda", "single_copy", "origin", "build", "commit"]
-            .into_iter()
-            .filter(|fact| {
-                twins().next().is_some() && twins().all(|twin| twin.get(fact) != own.get(fact))
+/// The name of this very build on other machines, if it has one.
+fn pin(trial: &Observation) -> Option<String> {
+    let fingerprint = &trial.fingerprint;
+    match &trial.spec.source {
+        Source::Package(package) => {
+            let build = fingerprint.get("build").map(String::from);
+            let exact = Package {
+                build,
+                ..package.clone()
+            }
+            .to_string();
+            // A wheel has no build that could be asked for.
+            Some(if exact.parse::<Package>().is_ok() {
+                exact
+            } else {
+                package.to_string()
             })
-            .find_map(|fact| Some((fact, own.get(fact)?.to_owned())));
-        Build {
-            family: own.family,
-            version: Some(own.version.clone()).filter(|_| own.family != Family::Bundled),
-            fact,
-            rate: (1..self.runs)
-                .contains(&failures)
-                .then(|| low_rate(failures, self.runs)),
         }
-    }
-
-    /// The name of this very build on other machines, if it has one.
-    fn pin(&self) -> Option<String> {
-        let fingerprint = &self.ready.mpi.fingerprint;
-        match &self.ready.cell.spec.source {
-            Source::Package(package) => {
-                let build = fingerprint.get("build").map(String::from);
-                let exact = Package {
-                    build,
-                    ..package.clone()
-                }
-                .to_string();
-                // A wheel has no build that could be asked for.
-                Some(if exact.parse::<Package>().is_ok() {
-                    exact
-                } else {
-                    package.to_string()
-                })
-            }
-            Source::Distribution { family, .. } => {
-                Some(format!("system:{family}@{}", fingerprint.version))
-            }
-            _ => None,
+        Source::Distribution { family, .. } => {
+            Some(format!("system:{family}@{}", fingerprint.version))
         }
+        _ => None,
     }
 }
 

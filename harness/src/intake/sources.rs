@@ -5,14 +5,12 @@ use std::path::{Path, PathBuf};
 use super::addresses::scrub;
 use super::document::Document;
 use super::inline::{has_main, programs};
-use crate::build::Language;
-use crate::error::{Error, Result};
-use crate::outcome::{find_all, pattern};
+use crate::model::{Context, Language, Result, Usage, find_all, pattern};
 
 const MOST_STEM_CHARACTERS: usize = 48;
 
 #[derive(Debug)]
-pub struct Source {
+pub struct SourceText {
     /// A plain file name.
     pub name: String,
     pub bytes: Vec<u8>,
@@ -21,7 +19,7 @@ pub struct Source {
 }
 
 /// The sources in a report. Of several programs, the one that `executable` is named after is built.
-pub fn of_report(document: &Document, stem: &str, executable: Option<&str>) -> Vec<Source> {
+pub fn of_report(document: &Document, stem: &str, executable: Option<&str>) -> Vec<SourceText> {
     let mut files: Vec<(String, String)> = document
         .attachments
         .iter()
@@ -39,7 +37,7 @@ pub fn of_report(document: &Document, stem: &str, executable: Option<&str>) -> V
         .find(|index| is_named(&files[*index].0))
         .or(mains().next());
 
-    let mut sources: Vec<Source> = Vec::new();
+    let mut sources: Vec<SourceText> = Vec::new();
     let mut seen = std::collections::HashSet::new();
     for (index, (name, text)) in files.iter().enumerate() {
         // A reply quotes the program again, wrapped in its own way.
@@ -55,7 +53,7 @@ pub fn of_report(document: &Document, stem: &str, executable: Option<&str>) -> V
             .into_iter()
             .chain(numbered)
             .find(|name| !is_taken(name));
-        sources.push(Source {
+        sources.push(SourceText {
             name: name.unwrap_or_default(),
             bytes: scrub(text).into_bytes(),
             is_built: Some(index) == chosen
@@ -86,16 +84,15 @@ pub fn source_name(given: &str) -> Option<String> {
 }
 
 /// The user's own files, unchanged, and the headers beside them that they include.
-pub fn of_files(paths: &[PathBuf]) -> Result<Vec<Source>> {
+pub fn of_files(paths: &[PathBuf]) -> Result<Vec<SourceText>> {
     let mut pending: Vec<(PathBuf, bool)> = paths
         .iter()
         .rev()
         .map(|path| (path.clone(), true))
         .collect();
-    let mut sources: Vec<Source> = Vec::new();
+    let mut sources: Vec<SourceText> = Vec::new();
     while let Some((path, is_given)) = pending.pop() {
-        let bytes = std::fs::read(&path)
-            .map_err(|cause| Error::Usage(format!("cannot read {}: {cause}", path.display())))?;
+        let bytes = std::fs::read(&path).reading(path.display())?;
         let name = path
             .file_name()
             .unwrap_or_default()
@@ -103,11 +100,7 @@ pub fn of_files(paths: &[PathBuf]) -> Result<Vec<Source>> {
             .into_owned();
         match sources.iter().find(|source| source.name == name) {
             Some(known) if known.bytes == bytes => continue,
-            Some(_) => {
-                return Err(Error::Usage(format!(
-                    "two sources are named {name}; rename one"
-                )));
-            }
+            Some(_) => return Err(Usage::SourceNamedTwice(name).into()),
             None => {}
         }
         let text = String::from_utf8_lossy(&bytes);
@@ -115,25 +108,25 @@ pub fn of_files(paths: &[PathBuf]) -> Result<Vec<Source>> {
             .map(|[header]| (path.with_file_name(header), false))
             .filter(|(header, _)| header.is_file());
         pending.splice(..0, included.collect::<Vec<_>>());
-        sources.push(Source {
+        sources.push(SourceText {
             is_built: is_given && Language::of_file(&name).is_some(),
             name,
             bytes,
         });
     }
     Language::of_program(&built(&sources))
-        .map_err(|cause| Error::Usage(cause.replace("`source`", "--source")))?;
+        .map_err(|cause| Usage::BadValue(cause.replace("`source`", "--source")))?;
     Ok(sources)
 }
 
-pub fn built(sources: &[Source]) -> Vec<String> {
+pub fn built(sources: &[SourceText]) -> Vec<String> {
     let built = sources.iter().filter(|source| source.is_built);
     built.map(|source| source.name.clone()).collect()
 }
 
 /// Stands in for a missing reproducer, so that the rest of the folder of cases still loads.
-pub fn placeholder(stem: &str) -> Source {
-    Source {
+pub fn placeholder(stem: &str) -> SourceText {
+    SourceText {
         name: format!("{stem}.c"),
         bytes: b"#error \"replace this file with the reproducer\"\n".into(),
         is_built: true,
@@ -142,8 +135,9 @@ pub fn placeholder(stem: &str) -> Source {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use proptest::prelude::*;
+
+    use super::*;
 
     #[test]
     fn attachments_get_plain_names() {

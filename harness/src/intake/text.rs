@@ -1,6 +1,6 @@
 //! Undoes what mail programs, editors and terminals do to text.
 
-use crate::outcome::pattern;
+use crate::model::pattern;
 
 /// Plain quotes, spaces and line ends, and nothing invisible.
 pub fn clean(text: &str) -> String {

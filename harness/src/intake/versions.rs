@@ -1,8 +1,7 @@
 //! The MPIs that a report names.
 
 use super::text::flatten;
-use crate::mpi::{Family, Version};
-use crate::outcome::{find, pattern};
+use crate::model::{Family, Version, find, pattern};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mention {

@@ -1,159 +1,79 @@
-//! Writes a draft as `case.yaml`. A serializer would drop the comments, which are half of a draft.
+//! Writes a draft as `case.yaml`, a field at a time, so that each can have its comments.
 
-use super::draft::{Build, Draft};
+use serde::Serialize;
+use serde_saphyr::{FlowMap, FlowSeq};
+
+use super::draft::{Draft, Note};
 use super::sources::built;
-use crate::case::Symptom;
-use crate::case::format::FORMAT;
-use crate::outcome::pattern;
-use crate::terminal::one_line;
+use crate::model::{FORMAT, Perturbation, Ranks, one_line, yaml_field};
 
-/// Each line is a field, or a comment that says what is missing and how to write it.
+struct Writer<'a> {
+    notes: &'a [Note],
+    lines: Vec<String>,
+}
+
 pub fn render(draft: &Draft) -> String {
-    let mut lines = vec![format!("format: {FORMAT}")];
-    let mut field = |name: &str, value: Option<String>| {
-        let notes = draft.notes.iter().filter(|note| note.field == name);
-        lines.extend(notes.map(|note| comment(&note.to_string())));
-        lines.extend(value.map(|value| format!("{name}:{value}")));
-    };
-    let one = |text: &str| format!(" {}", scalar(text));
-    let list = |items: &[String]| (!items.is_empty()).then(|| format!(" {}", flow_list(items)));
-    let block = |items: Vec<String>| {
-        (!items.is_empty()).then(|| items.iter().map(|item| format!("\n  {item}")).collect())
-    };
-    let entries = |builds: &[Build]| {
-        block(
-            builds
-                .iter()
-                .map(|build| format!("- {}", selector(build)))
-                .collect(),
-        )
-    };
-
-    field("title", Some(one(&draft.title)));
-    field("reports", list(&draft.reports));
-    field(
-        "source",
-        match built(&draft.sources).as_slice() {
-            [only] => Some(one(only)),
-            several => list(several),
-        },
-    );
-    field("cflags", list(&draft.cflags));
-    field("ranks", draft.ranks.map(|ranks| format!(" {ranks}")));
-    field("args", list(&draft.args));
-    let env = draft
-        .env
-        .iter()
-        .map(|(name, value)| format!("{}: {}", scalar(name), scalar(value)));
-    field("env", block(env.collect()));
-    field("timeout", draft.timeout.map(|time| one(&time.to_string())));
-    field("stall", draft.stall.map(|time| one(&time.to_string())));
-    let perturb = serde_json::to_string(&draft.perturb)
-        .ok()
-        .filter(|fields| fields != "{}");
-    field("perturb", perturb.map(|fields| format!(" {fields}")));
-    field("requires", None);
-    field("erroneous", draft.erroneous.then(|| " true".into()));
-    field(
-        "symptoms",
-        block(
-            draft
-                .symptoms
-                .iter()
-                .map(|found| format!("- {}", symptom(found)))
-                .collect(),
-        ),
-    );
-    field("affects", entries(&draft.affects));
-    field("unaffected", entries(&draft.unaffected));
-    field("pinned", list(&draft.pinned));
-    lines.join("\n") + "\n"
+    let (notes, lines) = (&draft.notes, Vec::new());
+    let mut file = Writer { notes, lines };
+    file.field("format", Some(FORMAT));
+    file.field("title", Some(&draft.title));
+    file.field("reports", one_line_list(&draft.reports));
+    match built(&draft.sources).as_slice() {
+        [only] => file.field("source", Some(only)),
+        several => file.field("source", one_line_list(several)),
+    }
+    file.field("cflags", one_line_list(&draft.cflags));
+    file.field("ranks", draft.ranks.map(Ranks::get));
+    file.field("args", one_line_list(&draft.args));
+    file.field("env", Some(&draft.env).filter(|env| !env.is_empty()));
+    file.field("timeout", draft.timeout);
+    file.field("stall", draft.stall);
+    let is_perturbed = draft.perturb != Perturbation::default();
+    file.field("perturb", is_perturbed.then_some(FlowMap(draft.perturb)));
+    file.field("requires", None::<()>);
+    file.field("erroneous", draft.erroneous.then_some(true));
+    file.field("symptoms", line_each(&draft.symptoms));
+    file.field("affects", line_each(&draft.affects));
+    file.field("unaffected", line_each(&draft.unaffected));
+    file.field("pinned", one_line_list(&draft.pinned));
+    file.lines.join("\n") + "\n"
 }
 
-fn symptom(symptom: &Symptom) -> String {
-    let texts = [
-        ("class", symptom.class.clone()),
-        ("signal", symptom.signal.clone()),
-        ("rule", symptom.rule.clone()),
-        ("function", symptom.function.clone()),
-        ("file", symptom.file.clone()),
-        ("expression", symptom.expression.clone()),
-        ("output", symptom.output.as_ref().map(ToString::to_string)),
-    ];
-    let mut fields = vec![format!("kind: {}", symptom.kind)];
-    fields.extend(symptom.code.map(|code| format!("code: {code}")));
-    fields.extend(
-        texts
-            .into_iter()
-            .filter_map(|(name, text)| Some(format!("{name}: {}", scalar(&text?)))),
-    );
-    format!("{{{}}}", fields.join(", "))
-}
-
-fn selector(build: &Build) -> String {
-    let mut fields = vec![format!("mpi: {}", build.family)];
-    fields.extend(
-        build
-            .version
-            .iter()
-            .map(|version| format!("versions: \"{version}\"")),
-    );
-    fields.extend(
-        build
-            .fact
-            .iter()
-            .map(|(fact, value)| format!("where: {{{fact}: {}}}", scalar(value))),
-    );
-    fields.extend(build.rate.map(|rate| format!("rate: {rate}")));
-    format!("{{{}}}", fields.join(", "))
-}
-
-fn flow_list(items: &[String]) -> String {
-    let items: Vec<String> = items.iter().map(|item| scalar(item)).collect();
-    format!("[{}]", items.join(", "))
-}
-
-fn is_printable(c: char) -> bool {
-    !c.is_control()
-        && !matches!(
-            c,
-            '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
-        )
-}
-
-/// Reads back as this text, in a block or between brackets.
-fn scalar(text: &str) -> String {
-    let is_keyword =
-        pattern!(r"(?i)\A(?:y|n|yes|no|on|off|true|false|null|nan|inf|infinity)\z").is_match(text);
-    if !is_keyword && pattern!(r"\A[A-Za-z](?:[\w./@=-]| \w)*\z").is_match(text) {
-        text.into()
-    } else if text.chars().all(is_printable) {
-        format!("'{}'", text.replace('\'', "''"))
-    } else {
-        let escaped = text.chars().map(|c| match c {
-            '"' | '\\' => format!("\\{c}"),
-            _ if is_printable(c) => c.to_string(),
-            _ => format!("\\u{:04x}", u32::from(c)),
-        });
-        format!("\"{}\"", escaped.collect::<String>())
+impl Writer<'_> {
+    /// A field with no value is left out, and its notes say what is missing.
+    fn field(&mut self, name: &str, value: Option<impl Serialize>) {
+        let notes = self.notes.iter().filter(|note| note.field == name);
+        self.lines.extend(notes.map(|it| comment(&it.to_string())));
+        self.lines.extend(value.map(|it| yaml_field(name, it)));
     }
 }
 
+fn one_line_list(items: &[String]) -> Option<impl Serialize> {
+    (!items.is_empty()).then_some(FlowSeq(items))
+}
+
+fn line_each(items: &[impl Serialize]) -> Option<impl Serialize> {
+    (!items.is_empty()).then(|| Vec::from_iter(items.iter().map(FlowMap)))
+}
+
 fn comment(text: &str) -> String {
-    format!("# {}", one_line(text).replace(|c| !is_printable(c), ""))
+    let is_forbidden = ['\u{feff}', '\u{fffe}', '\u{ffff}'];
+    format!("# {}", one_line(text).replace(is_forbidden, ""))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use proptest::prelude::*;
+
+    use super::*;
 
     proptest! {
         #![proptest_config(crate::seeded())]
 
         #[test]
         fn any_text_reads_back_as_itself(text in "(?s)([ -~\n\t\u{85}\u{2028}\u{ffff}]|.){0,12}|null|No|1e3|~|a: b|a #b") {
-            let yaml = format!("{}\na: {}\nb: {}", comment(&text), scalar(&text), flow_list(std::slice::from_ref(&text)));
+            let list = one_line_list(std::slice::from_ref(&text));
+            let yaml = format!("{}\n{}\n{}", comment(&text), yaml_field("a", &text), yaml_field("b", list));
             let read: serde_json::Value = serde_saphyr::from_str(&yaml).unwrap();
             prop_assert_eq!(read, serde_json::json!({"a": text, "b": [text]}));
         }

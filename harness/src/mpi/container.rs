@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::job::Environment;
-use crate::terminal::shell_line;
+use crate::exec::Environment;
+use crate::model::shell_line;
 
 const LIBRARIES: &str = "MPIREPRO_CONTAINER_LIBRARIES";
 

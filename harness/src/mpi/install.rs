@@ -3,13 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::spec::Registry;
-use super::{Package, Toolchain};
-use crate::cache::{Cache, Entry, file_name};
-use crate::error::{Error, Result};
-use crate::job::Job;
-use crate::outcome::last_lines;
-use crate::terminal::progress;
+use super::cache::{Cache, Entry};
+use super::toolchain::Toolchain;
+use crate::exec::Job;
+use crate::exec::events::{Extent, Task};
+use crate::exec::files::write_atomically;
+use crate::model::{Failure, Family, Package, Registry, Result, file_name, strings};
 
 /// Holds the spec, so that a prefix can be listed under the name that installed it.
 const SPEC_FILE: &str = ".spec";
@@ -66,7 +65,7 @@ pub fn installed(cache: &Cache) -> Vec<Package> {
 pub fn ensure(package: &Package, cache: &Cache) -> Result<Toolchain> {
     let package = &preferring_installed(package, cache);
     let prefix = entry(package, cache).ensure(|prefix| {
-        let _shown = progress::slow_step(format!("installing {package}"));
+        let _task = Task::begin(Extent::SlowStep, &format!("installing {package}"));
         // Installers keep a download cache of their own, which two at once can damage.
         let _alone = cache.entry("mpis", "installer").lock()?;
         let command = match package.registry {
@@ -74,18 +73,11 @@ pub fn ensure(package: &Package, cache: &Cache) -> Result<Toolchain> {
             Registry::Pypi => pip_command(package, prefix)?,
         };
         let report = Job::tool(command).run()?;
-        if !report.succeeded() {
-            return Err(Error::Harness(format!(
-                "cannot install {package}:\n{}",
-                last_lines(&report.output, 8)
-            )));
-        }
+        report.require_success(format_args!("cannot install {package}"), 8)?;
         if !prefix.join("bin/mpicc").exists() {
-            return Err(Error::Harness(format!(
-                "the package {package} holds no MPI; name another build, as in {package}=BUILD"
-            )));
+            return Err(Failure::EmptyPackage(package.to_string()).into());
         }
-        crate::cache::write_atomically(&prefix.join(SPEC_FILE), package.to_string().as_bytes())
+        write_atomically(&prefix.join(SPEC_FILE), package.to_string().as_bytes())
     })?;
     Ok(Toolchain::in_prefix(
         &prefix,
@@ -103,11 +95,8 @@ pub fn conda() -> Result<PathBuf> {
         .into_iter()
         .filter_map(std::env::var_os);
     let named = ["micromamba", "mamba", "conda"].into_iter().map(Into::into);
-    named.chain(hooked).find_map(|name| which::which(name).ok()).ok_or_else(|| {
-        Error::Harness(
-            "installing an MPI needs micromamba, mamba or conda on PATH; see https://mamba.readthedocs.io".into(),
-        )
-    })
+    let found = named.chain(hooked).find_map(|name| which::which(name).ok());
+    Ok(found.ok_or(Failure::NoConda)?)
 }
 
 /// The command that runs pip.
@@ -115,12 +104,7 @@ pub fn pip() -> Result<Vec<String>> {
     let pip = ["pip3", "pip"]
         .into_iter()
         .find_map(|name| which::which(name).ok());
-    pip.map(|pip| vec![pip.display().to_string()])
-        .ok_or_else(|| {
-            Error::Harness(
-                "installing a wheel needs pip on PATH (Debian: apt install python3-pip)".into(),
-            )
-        })
+    Ok(strings([pip.ok_or(Failure::NoPip)?.display()]))
 }
 
 fn conda_command(package: &Package, prefix: &Path) -> Result<Vec<String>> {
@@ -164,8 +148,7 @@ fn pip_command(package: &Package, prefix: &Path) -> Result<Vec<String>> {
     command.extend(
         package
             .family
-            .traits()
-            .wheels
+            .wheels()
             .iter()
             .map(|wheel| format!("{wheel}=={}", package.version)),
     );
@@ -173,7 +156,7 @@ fn pip_command(package: &Package, prefix: &Path) -> Result<Vec<String>> {
 }
 
 /// The build string of the conda package that put `library` in its prefix.
-pub fn conda_build(library: &Path, family: super::Family) -> Option<String> {
+pub fn conda_build(library: &Path, family: Family) -> Option<String> {
     let records = fs::read_dir(library.parent()?.parent()?.join("conda-meta")).ok()?;
     records.flatten().find_map(|record| {
         // Records are named NAME-VERSION-BUILD.json, and only the name may hold a hyphen.

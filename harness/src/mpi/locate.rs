@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::family::bundled;
-use super::{Family, Source, Spec, Toolchain, install};
-use crate::cache::Cache;
-use crate::cluster::config::Config;
-use crate::cluster::site;
-use crate::error::{Context, Error, Result, did_you_mean};
+use super::cache::Cache;
+use super::config::Config;
+use super::family::{Traits, bundled};
+use super::toolchain::Toolchain;
+use super::{install, site};
+use crate::model::{Context, Family, Result, Source, Spec, Unavailable, Usage, did_you_mean};
 
 /// Finds the MPI's programs, installing a package if it is not there yet.
 pub fn locate(spec: &Spec, cache: &Cache) -> Result<Toolchain> {
@@ -24,26 +24,21 @@ pub fn locate(spec: &Spec, cache: &Cache) -> Result<Toolchain> {
             let config = Config::get()?;
             match config.mpis.get(name) {
                 Some(mpi) => site::toolchain(name, mpi, config, cache),
-                None => Err(unknown(name, config)),
+                None => Err(unknown(name, config).into()),
             }
         }
     }
 }
 
-fn unknown(name: &str, config: &Config) -> Error {
-    Error::Usage(match (name.parse::<Family>(), &config.file) {
-        (Ok(family), _) => {
-            format!("`{name}` needs a version, as in {family}@VERSION, or else use system:{family}")
+fn unknown(name: &str, config: &Config) -> Usage {
+    match (name.parse::<Family>(), &config.file) {
+        (Ok(family), _) => Usage::MpiWithoutVersion(name.into(), family),
+        (_, Some(file)) => {
+            let hint = did_you_mean(name, config.mpis.keys().map(String::as_str));
+            Usage::MpiNotInConfig(name.into(), file.clone(), hint)
         }
-        (_, Some(file)) => format!(
-            "`{name}` does not name an MPI, and is not in {}{}",
-            file.display(),
-            did_you_mean(name, config.mpis.keys().map(String::as_str))
-        ),
-        (_, None) => {
-            format!("`{name}` does not name an MPI; try bundled, system, openmpi@4.1.6 or a path")
-        }
-    })
+        (_, None) => Usage::NoSuchMpi(name.into()),
+    }
 }
 
 /// False if [`locate`] would have to download it.
@@ -74,9 +69,7 @@ pub fn system_specs() -> Vec<Spec> {
 }
 
 fn on_path() -> Result<Toolchain> {
-    let cc = which::which("mpicc").map_err(|_| {
-        Error::Unavailable("there is no mpicc on PATH; install an MPI, or load its module".into())
-    })?;
+    let cc = which::which("mpicc").map_err(|_| Unavailable::MpiOnPath)?;
     let bin = cc.parent().unwrap_or(Path::new("/"));
     let mut tools = Toolchain::in_folder(bin, "", "system");
     // The launcher is the one that the user would get, even if it belongs to another MPI: the
@@ -95,12 +88,8 @@ fn of_distribution(family: Family) -> Result<Toolchain> {
     let installed = [debian, red_hat]
         .into_iter()
         .find(|tools| tools.cc.exists());
-    installed.ok_or_else(|| {
-        Error::Unavailable(match family.traits().debian_packages {
-            Some(packages) => format!(
-                "the distribution's {family} is not installed (Debian: apt install {packages})"
-            ),
-            None => format!("the distribution has no {family}; put yours on PATH and use `system`"),
-        })
-    })
+    Ok(installed.ok_or(match Traits::of(family).debian_packages {
+        Some(packages) => Unavailable::DistributionPackages(family, packages),
+        None => Unavailable::DistributionFamily(family),
+    })?)
 }

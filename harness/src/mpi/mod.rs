@@ -1,33 +1,37 @@
-//! MPIs: naming one, finding or installing it, and proving what it is.
+//! MPIs: finding or installing one, proving what it is, building for it, and launching on it.
 //!
-//! A [`Spec`] is located as a [`Toolchain`], which the probe turns into an [`Mpi`].
+//! A [`Spec`] is located as a [`Toolchain`], which the probe turns into an [`Mpi`]. Nothing here
+//! knows of verdicts.
 
+pub mod build;
+pub mod cache;
+pub mod classify;
+pub mod config;
 mod container;
 pub mod family;
-mod fingerprint;
+pub mod git;
 pub mod install;
+pub mod interference;
+pub mod launch;
 mod locate;
 mod probe;
-mod scripts;
-mod spec;
+pub mod releases;
+pub mod requirements;
+pub mod route;
+pub mod scripts;
+mod site;
 mod toolchain;
-mod version;
 
 use std::path::PathBuf;
 
-use crate::cache::Cache;
-use crate::cluster::route::Route;
-use crate::error::{Error, Result};
-use crate::launch::LaunchOptions;
-pub use container::Container;
-pub use family::bundled::Fault;
-pub use family::{Family, FamilyChoice};
-pub use fingerprint::{Fact, Fingerprint, affects_mpi};
+use cache::Cache;
+use family::Traits;
+use launch::LaunchOptions;
 pub use locate::{is_present, locate, system_specs};
-pub use scripts::scripts;
-pub use spec::{Choice, Package, Pin, Registry, Source, Spec};
+use route::Route;
 pub use toolchain::Toolchain;
-pub use version::{Version, VersionRange};
+
+use crate::model::{Failure, Family, Fingerprint, Result, Source, Spec, Unavailable};
 
 /// An MPI that has been seen to run a job.
 #[derive(Clone, Debug)]
@@ -49,22 +53,24 @@ impl Mpi {
         let Fingerprint {
             family, version, ..
         } = mpi.fingerprint.clone();
-        let is_another = |wanted: Family| {
-            Error::Harness(format!(
-                "{spec} turns out to be {family} {version}, not {wanted}"
-            ))
-        };
+
         match &spec.source {
             Source::Distribution { family: wanted, .. } if *wanted != family => {
-                return Err(is_another(*wanted));
+                let (spec, found, wanted) =
+                    (spec.to_string(), format!("{family} {version}"), *wanted);
+                return Err(Failure::OtherFamily {
+                    spec,
+                    found,
+                    wanted,
+                }
+                .into());
             }
             Source::Distribution {
                 version: Some(wanted),
                 ..
             } if *wanted != version => {
-                return Err(Error::Unavailable(format!(
-                    "the distribution's {family} is {version}, not {wanted}"
-                )));
+                let (found, wanted) = (version.to_string(), wanted.to_string());
+                return Err(Unavailable::DistributionVersion(family, found, wanted).into());
             }
             Source::Package(package) => {
                 let prefix = mpi
@@ -75,10 +81,7 @@ impl Mpi {
                 if package.family != family
                     || !prefix.is_some_and(|prefix| mpi.library.starts_with(prefix))
                 {
-                    let library = mpi.library.display();
-                    return Err(Error::Harness(format!(
-                        "programs built for {spec} load {library}, which is not its own"
-                    )));
+                    return Err(Failure::ForeignLibrary(spec.to_string(), mpi.library).into());
                 }
                 // Intel MPI leaves the last number out of some versions.
                 if package
@@ -100,5 +103,9 @@ impl Mpi {
 
     pub fn family(&self) -> Family {
         self.fingerprint.family
+    }
+
+    pub fn traits(&self) -> &'static Traits {
+        Traits::of(self.family())
     }
 }

@@ -10,16 +10,18 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::fingerprint::inherited_variables;
-use super::{Family, Fingerprint, Mpi, Toolchain, Version, install};
-use crate::build::{self, Language};
-use crate::cache::{Cache, digest, stamp, write_atomically};
-use crate::case::scalar::Ranks;
-use crate::cluster::{interference, route::Route};
-use crate::error::{Context, Error, Result};
-use crate::job::{Job, Report};
-use crate::launch::{self, LaunchOptions};
-use crate::outcome::last_lines;
+use super::build::require_compiler;
+use super::cache::{Cache, digest};
+use super::family::{Traits, recognise};
+use super::launch::LaunchOptions;
+use super::route::Route;
+use super::toolchain::Toolchain;
+use super::{Mpi, install, interference, launch};
+use crate::exec::files::{read_json, stamp, write_atomically, write_json};
+use crate::exec::{Job, JobReport};
+use crate::model::{
+    Context, Failure, Family, Fingerprint, Language, Ranks, Result, Version, affects_mpi,
+};
 
 const SOURCE: &str = include_str!("probe.c");
 const RECORD: &str = "record.json";
@@ -44,17 +46,14 @@ pub fn probe(tools: Toolchain, options: &LaunchOptions, cache: &Cache) -> Result
         (&tools.launcher, "launcher"),
     ] {
         if !program.is_file() && (is_launched || *program == tools.cc) {
-            return Err(Error::Harness(format!(
-                "the {role} {} is missing",
-                program.display()
-            )));
+            return Err(Failure::MissingProgram(role, program.clone()).into());
         }
     }
     let programs = [&tools.cc, &tools.launcher]
         .map(|program| (fs::canonicalize(program).ok(), stamp(program)));
     // LD_LIBRARY_PATH can swap the library. Test runners add folders to it that hold none.
     let search_path = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    let rivals: Vec<PathBuf> = std::env::split_paths(&search_path)
+    let other_mpis: Vec<PathBuf> = std::env::split_paths(&search_path)
         .filter(|folder| holds_an_mpi(folder))
         .collect();
     let key = digest(&(
@@ -62,15 +61,15 @@ pub fn probe(tools: Toolchain, options: &LaunchOptions, cache: &Cache) -> Result
         env!("CARGO_PKG_VERSION"),
         &tools,
         programs,
-        rivals,
+        other_mpis,
         inherited_variables(),
         route.as_ref().map(Route::key),
     ));
     let entry = cache.entry("probes", &key).guarding([RECORD]);
     let path = entry.path().join(RECORD);
-    let read = || serde_json::from_slice::<Record>(&fs::read(&path).ok()?).ok();
+    let read = || read_json::<Record>(&path);
     if entry.is_whole()
-        && read().is_none_or(|record| stamp(&record.library) != record.library_stamp)
+        && !read().is_ok_and(|record| stamp(&record.library) == record.library_stamp)
     {
         let _ = fs::remove_file(&path);
     }
@@ -79,13 +78,9 @@ pub fn probe(tools: Toolchain, options: &LaunchOptions, cache: &Cache) -> Result
         let record = identify(&tools, &program)?;
         let mpi = record.describe(tools.clone(), route.clone().map(Route::unlimited));
         check_world(&mpi, &program, options)?;
-        write_atomically(
-            &path,
-            &serde_json::to_vec(&record).cannot("encode the probe's record")?,
-        )
+        write_json(&path, &record)
     })?;
-    let record = read().ok_or_else(|| Error::Harness(format!("cannot read {}", path.display())))?;
-    Ok(record.describe(tools, route))
+    Ok(read()?.describe(tools, route))
 }
 
 fn holds_an_mpi(folder: &Path) -> bool {
@@ -117,9 +112,7 @@ impl Record {
                 if route.is_srun() { "srun" } else { "hosts" }.into(),
             );
         }
-        let compilers: Vec<_> = self
-            .family
-            .traits()
+        let compilers: Vec<_> = Traits::of(self.family)
             .compiler_variables
             .iter()
             .map(|(name, _)| std::env::var(name).ok())
@@ -154,24 +147,14 @@ fn settings_in(file: &Path) -> Vec<(String, String)> {
 }
 
 fn compile(tools: &Toolchain, folder: &Path) -> Result<PathBuf> {
-    build::require_compiler(Language::C, tools)?;
+    require_compiler(Language::C, tools)?;
     write_atomically(&folder.join("probe.c"), SOURCE.as_bytes())?;
     let mut command = vec![tools.cc.display().to_string()];
     command.extend(["probe.c", "-o", "probe", "-ldl"].map(String::from));
     command.extend(tools.link_flags.clone());
-    let job = Job {
-        env: tools.build_environment(),
-        folder: Some(folder.into()),
-        ..Job::tool(command)
-    };
-    let report = job.run()?;
-    if !report.succeeded() {
-        return Err(Error::Harness(format!(
-            "{} cannot build a minimal MPI program:\n{}",
-            tools.cc.display(),
-            last_lines(&report.output, 6)
-        )));
-    }
+    let job = Job::tool(command).with_env(tools.build_environment());
+    let otherwise = format!("{} cannot build a minimal MPI program", tools.cc.display());
+    job.in_folder(folder).run()?.require_success(otherwise, 6)?;
     Ok(folder.join("probe"))
 }
 
@@ -184,25 +167,25 @@ fn values<'a>(output: &'a str, name: &str) -> Vec<&'a str> {
 }
 
 fn identify(tools: &Toolchain, program: &Path) -> Result<Record> {
-    let job = Job {
-        env: tools.run_environment(),
-        timeout: TIME_LIMIT,
-        ..Job::tool(tools.entered(vec![program.display().to_string()]))
+    let job = Job::tool(tools.entered(vec![program.display().to_string()]));
+    let report = job
+        .with_env(tools.run_environment())
+        .with_timeout(TIME_LIMIT)
+        .run()?;
+    let Some((family, version)) = recognise(&report.output) else {
+        let wrapper = tools.cc.display();
+        let what = format!(
+            "a program built by {wrapper} does not report Open MPI, MPICH, MVAPICH or Intel MPI"
+        );
+        return Err(report.failure(what, 6));
     };
-    let output = job.run()?.output;
-    let (family, version) = Family::recognise(&output).ok_or_else(|| {
-        Error::Harness(format!(
-            "a program built by {} does not report Open MPI, MPICH, MVAPICH or Intel MPI:\n{}",
-            tools.cc.display(),
-            last_lines(&output, 6)
-        ))
-    })?;
+    let output = report.output;
     // A static library has no path of its own, and then the wrapper stands for it.
     let library = values(&output, "library")
         .first()
         .map_or(tools.cc.clone(), PathBuf::from);
     let library = tools.real_path(&library).cannot_at("find", &library)?;
-    let details = (family.traits().inspect)(&output, tools)?;
+    let details = (Traits::of(family).inspect)(&output, tools)?;
     let mut facts = details.facts;
     facts.extend(
         values(&output, "standard")
@@ -238,7 +221,7 @@ fn identify(tools: &Toolchain, program: &Path) -> Result<Record> {
 
 /// Debian's MPICH now and then hangs in `MPI_Finalize` over TCP. That must not cost every cell its
 /// verdict, so a job that fails only there is tried again, the last time with no limit on that call.
-fn join_world(mpi: &Mpi, program: &Path, options: &LaunchOptions) -> Result<Report> {
+fn join_world(mpi: &Mpi, program: &Path, options: &LaunchOptions) -> Result<JobReport> {
     let join = |finalize_seconds: u32| {
         let command = vec![program.display().to_string(), finalize_seconds.to_string()];
         launch::plain_job(mpi, Ranks::TWO, command, TIME_LIMIT, options)?.run()
@@ -266,31 +249,36 @@ fn check_world(mpi: &Mpi, program: &Path, options: &LaunchOptions) -> Result<()>
             .real_path(Path::new(path))
             .is_ok_and(|path| path != mpi.library)
     };
-    let cause = if worlds.contains(&"1") {
-        format!(
-            "{launcher} started two worlds of one rank, so it does not belong to {}",
-            mpi.library.display()
-        )
-    } else if let Some(other) = values(&report.output, "library")
-        .into_iter()
-        .find(is_another)
-    {
-        format!(
-            "ranks started by {launcher} load {other}, not {}",
-            mpi.library.display()
-        )
-    } else if let Some(cause) = (mpi.route.as_ref().filter(|_| !report.succeeded()))
-        .and_then(|route| interference::cause(route, mpi.family(), &report))
-    {
-        cause
-    } else if worlds != ["2", "2"] || !report.succeeded() {
-        format!(
-            "{launcher} cannot run a minimal job of two ranks ({}):\n{}",
-            report.ending,
-            last_lines(&report.output, 12)
-        )
-    } else {
-        return Ok(());
-    };
-    Err(Error::Harness(cause))
+    if worlds.contains(&"1") {
+        return Err(Failure::ForeignLauncher(launcher, mpi.library.clone()).into());
+    }
+    let libraries = values(&report.output, "library");
+    if let Some(other) = libraries.into_iter().find(is_another) {
+        return Err(
+            Failure::LauncherSwapsLibrary(launcher, other.into(), mpi.library.clone()).into(),
+        );
+    }
+    interference::check(mpi, &report)?;
+    if worlds != ["2", "2"] || !report.succeeded() {
+        let what = format!(
+            "{launcher} cannot run a minimal job of two ranks ({})",
+            report.ending
+        );
+        return Err(report.failure(what, 12));
+    }
+    Ok(())
+}
+
+/// The inherited variables that can change an outcome, as `env.NAME` facts.
+fn inherited_variables() -> BTreeMap<String, String> {
+    std::env::vars_os()
+        .map(|(name, value)| {
+            (
+                name.to_string_lossy().into_owned(),
+                value.to_string_lossy().into_owned(),
+            )
+        })
+        .filter(|(name, _)| affects_mpi(name))
+        .map(|(name, value)| (format!("env.{name}"), value))
+        .collect()
 }

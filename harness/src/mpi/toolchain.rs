@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{Container, Family};
-use crate::build::Language;
-use crate::job::Environment;
+use super::container::Container;
+use super::family::Traits;
+use crate::exec::Environment;
+use crate::model::{Family, Language};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Toolchain {
@@ -76,7 +77,7 @@ impl Toolchain {
             // conda's wrappers name a compiler that is not installed with them, and its libraries
             // may want a newer libstdc++ than the system's linker can see.
             for family in Family::ALL {
-                for (variable, language) in family.traits().compiler_variables {
+                for (variable, language) in Traits::of(family).compiler_variables {
                     if std::env::var_os(variable).is_none() {
                         self.env
                             .insert((*variable).into(), language.compiler().into());
@@ -86,7 +87,7 @@ impl Toolchain {
             self.link_flags.push("-Wl,--allow-shlib-undefined".into());
         }
         for family in Family::ALL {
-            (family.traits().adapt_prefix)(prefix, self);
+            (Traits::of(family).adapt_prefix)(prefix, self);
         }
     }
 

@@ -1,15 +1,13 @@
-//! One figure that `compare` measured on two sides, as far as a report needs it.
+//! A saved line of `compare`, read leniently since any release may have written it.
 
 use std::fmt;
 
 use serde::Deserialize;
 
-use super::labelled;
-use crate::case::DEFAULT_VARIANT;
-use crate::terminal::one_line;
+use crate::model::{DEFAULT_VARIANT, Ratio, labelled, one_line};
 
 #[derive(Debug, Deserialize)]
-pub(super) struct Comparison {
+pub(super) struct SavedComparison {
     pub case: String,
     pub metric: String,
     pub unit: Option<String>,
@@ -19,8 +17,8 @@ pub(super) struct Comparison {
     pub size: Option<u64>,
     #[serde(default)]
     pub pairs: u64,
-    pub a: Side,
-    pub b: Side,
+    pub a: SavedSide,
+    pub b: SavedSide,
     /// B over A.
     pub ratio: Option<Ratio>,
     pub confidence: f64,
@@ -31,7 +29,7 @@ pub(super) struct Comparison {
 }
 
 #[derive(Debug, Deserialize)]
-pub(super) struct Side {
+pub(super) struct SavedSide {
     pub mpi: String,
     pub variant: String,
     #[serde(default)]
@@ -39,14 +37,7 @@ pub(super) struct Side {
     pub median: f64,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize)]
-pub(super) struct Ratio {
-    pub estimate: f64,
-    pub low: f64,
-    pub high: f64,
-}
-
-impl Comparison {
+impl SavedComparison {
     /// The rows of one `compare`, in order of size.
     pub fn tables(all: &[Self]) -> impl Iterator<Item = &[Self]> {
         all.chunk_by(|one, next| {
@@ -104,7 +95,7 @@ impl Comparison {
     }
 }
 
-impl fmt::Display for Comparison {
+impl fmt::Display for SavedComparison {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let size = self.size.map(|_| format!(" at {}", self.size_text()));
         f.write_str(&one_line(&format!(
@@ -121,7 +112,7 @@ impl fmt::Display for Comparison {
     }
 }
 
-impl fmt::Display for Side {
+impl fmt::Display for SavedSide {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let name = match self.variant.as_str() {
             DEFAULT_VARIANT => self.mpi.clone(),

@@ -1,14 +1,13 @@
 //! What every format says about one cell, before any of them marks it up.
 
-use super::{Cell, merge};
-use crate::case::Expected;
-use crate::outcome::Kind;
-use crate::result::OutcomeGroup;
-use crate::terminal::{describe_mpi, explanation, rate_text, shell_line};
+use super::SavedCell;
+use super::text::mpis::describe_mpi;
+use super::text::{explanation, rate_text};
+use crate::model::{Expected, Kind, OutcomeGroup, Strategy, indent, pattern, shell_line};
 
 const MODEL_NOTE: &str = "Modelled: the bundled runtime re-enacts a historical defect here. This is not a result on a real MPI.";
 
-impl Cell {
+impl SavedCell {
     pub(super) fn heading(&self) -> String {
         format!("{} on {}", self.result.label(), self.result.mpi)
     }
@@ -18,7 +17,7 @@ impl Cell {
         let result = &self.result;
         let remarks = [
             result.modelled.then(|| MODEL_NOTE.into()),
-            merge::is_check(result).then(|| {
+            (result.strategy == Strategy::Check).then(|| {
                 "This is a result of check, which asks whether the program is legal MPI.".into()
             }),
             result.reason.clone(),
@@ -99,7 +98,7 @@ impl Cell {
             .into_iter()
             .map(|(label, text)| (format!("{label}:"), text));
         let block = |(heading, text): (String, String)| {
-            format!("{heading}\n{}", crate::terminal::indent(&text, 2))
+            format!("{heading}\n{}", indent(&text, 2))
                 .trim_end()
                 .to_owned()
         };
@@ -122,7 +121,7 @@ pub(super) fn output(group: &OutcomeGroup) -> String {
 
 /// True for a web address that needs no escaping. Anything else is shown as text.
 pub(super) fn is_link(text: &str) -> bool {
-    crate::outcome::pattern!(r"\Ahttps?://[A-Za-z0-9._~:/?#@!$&()*+,;=%-]+\z").is_match(text)
+    pattern!(r"\Ahttps?://[A-Za-z0-9._~:/?#@!$&()*+,;=%-]+\z").is_match(text)
 }
 
 fn without_empty<const N: usize>(

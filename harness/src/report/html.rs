@@ -5,16 +5,12 @@ use std::collections::BTreeSet;
 use indexmap::IndexSet;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 
-use super::comparison::{Comparison, figure};
+use super::comparison::{SavedComparison, figure};
 use super::evidence::{is_link, output};
 use super::matrix::{Column, Matrix, Row};
 use super::plots::{Axis, rate_label};
-use super::{Cell, Report};
-use crate::case::DEFAULT_VARIANT;
-use crate::error::{Context, Result};
-use crate::outcome::Kind;
-use crate::result::{OutcomeGroup, SourceFile};
-use crate::verdict::Verdict;
+use super::{Report, SavedCell};
+use crate::model::{Context, DEFAULT_VARIANT, Kind, OutcomeGroup, Result, SourceFile, Verdict};
 
 pub fn page(report: &Report) -> Result<String> {
     let matrix = Matrix::of(&report.cells);
@@ -51,7 +47,7 @@ pub fn page(report: &Report) -> Result<String> {
             mark => rate_axis.rate_mark(&cell.result),
             ..link.clone()
         }),
-        comparisons => list(Comparison::tables(&report.comparisons), comparison),
+        comparisons => list(SavedComparison::tables(&report.comparisons), comparison),
         evidence => list(parts.evidence, Value::from),
         sources => list(parts.sources, |(name, text)| context! { name, text }),
     };
@@ -66,7 +62,7 @@ pub fn page(report: &Report) -> Result<String> {
 #[derive(Default)]
 struct Parts<'a> {
     evidence: Vec<Value>,
-    loops: Vec<(&'a Cell, Value)>,
+    loops: Vec<(&'a SavedCell, Value)>,
     /// A reproducer is stored once, however many cells show it.
     sources: IndexSet<(&'a str, Option<&'a str>)>,
 }
@@ -98,7 +94,7 @@ impl<'a> Parts<'a> {
     }
 
     /// Keeps the cell's evidence, and gives what a link to it needs.
-    fn cell(&mut self, cell: &'a Cell, column: &Column) -> Value {
+    fn cell(&mut self, cell: &'a SavedCell, column: &Column) -> Value {
         let result = &cell.result;
         let link = context! {
             id => format!("cell-{}", self.evidence.len() + 1),
@@ -133,7 +129,7 @@ impl<'a> Parts<'a> {
 }
 
 /// A verdict's text, and a colour and sign of which either alone tells it apart.
-fn badge(cell: &Cell) -> Value {
+fn badge(cell: &SavedCell) -> Value {
     let (tone, sign) = match cell.result.verdict {
         Verdict::Passed => ("passed", "✓"),
         Verdict::Reproduced => ("reproduced", "●"),
@@ -147,7 +143,7 @@ fn badge(cell: &Cell) -> Value {
     context! { tone, sign, verdict => cell.verdict_text(), modelled => cell.result.modelled }
 }
 
-fn outcome(cell: &Cell, group: &OutcomeGroup) -> Value {
+fn outcome(cell: &SavedCell, group: &OutcomeGroup) -> Value {
     context! {
         heading => cell.outcome_heading(group),
         matched => group.matched,
@@ -157,9 +153,9 @@ fn outcome(cell: &Cell, group: &OutcomeGroup) -> Value {
     }
 }
 
-fn comparison(rows: &[Comparison]) -> Value {
+fn comparison(rows: &[SavedComparison]) -> Value {
     let (first, axis) = (&rows[0], Axis::for_ratios(rows));
-    let row = |row: &Comparison| {
+    let row = |row: &SavedComparison| {
         context! {
             size => row.size_text(),
             a => figure(row.a.median),

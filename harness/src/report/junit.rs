@@ -6,10 +6,8 @@ use std::time::Duration;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::matrix::{Column, Matrix};
-use super::{Cell, Report, labelled};
-use crate::error::{Context, Result};
-use crate::terminal::one_line;
-use crate::verdict::Verdict;
+use super::{Report, SavedCell};
+use crate::model::{Context, Result, Verdict, labelled, one_line};
 
 pub fn xml(report: &Report) -> Result<String> {
     let mut xml = quick_junit::Report::new("mpirepro");
@@ -23,7 +21,7 @@ pub fn xml(report: &Report) -> Result<String> {
 }
 
 fn suite(column: &Column) -> TestSuite {
-    let name = one_line(&labelled(&column.label(), column.modelled));
+    let name = one_line(&labelled(column.label(), column.modelled));
     let mut suite = TestSuite::new(&name);
     suite.add_properties(
         column
@@ -36,7 +34,7 @@ fn suite(column: &Column) -> TestSuite {
     ));
     let mut seen = HashMap::new();
     for cell in &column.cells {
-        let mut title = one_line(&labelled(&cell.heading(), cell.result.modelled));
+        let mut title = one_line(&labelled(cell.heading(), cell.result.modelled));
         // Viewers take tests of one name for one test, and would hide a failure.
         let uses = seen
             .entry(title.clone())
@@ -57,7 +55,7 @@ fn suite(column: &Column) -> TestSuite {
     suite
 }
 
-fn status(cell: &Cell) -> TestCaseStatus {
+fn status(cell: &SavedCell) -> TestCaseStatus {
     let result = &cell.result;
     let mut status = match result.verdict {
         Verdict::Skipped => TestCaseStatus::skipped(),
@@ -80,7 +78,7 @@ fn status(cell: &Cell) -> TestCaseStatus {
     status
 }
 
-fn description(cell: &Cell) -> String {
+fn description(cell: &SavedCell) -> String {
     let background = cell
         .background()
         .into_iter()

@@ -5,14 +5,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::comparison::{Comparison, figure};
+use super::comparison::{SavedComparison, figure};
 use super::evidence::is_link;
 use super::matrix::{Column, Matrix, Row};
 use super::plots::rate_label;
-use super::{Cell, Report, counted, labelled};
-use crate::result::SourceFile;
-use crate::terminal::{describe_mpi, one_line};
-use crate::verdict::Verdict;
+use super::text::mpis::describe_mpi;
+use super::{Report, SavedCell, counted};
+use crate::model::{SourceFile, Verdict, labelled, one_line};
 
 /// GitHub drops a step's summary of more than 1 MiB. This leaves room for a few lines beside it.
 const MOST_BYTES: usize = 1_000_000;
@@ -24,9 +23,9 @@ const MOST_UNFOLDED: usize = 3;
 pub fn summary(report: &Report) -> String {
     let matrix = Matrix::of(&report.cells);
     let in_order = || matrix.rows.iter().flat_map(Row::cells);
-    let reproduced = |cell: &&Cell| cell.result.verdict == Verdict::Reproduced;
-    let surprises: Vec<&Cell> = in_order().filter(|cell| cell.is_surprise()).collect();
-    let mut bugs: Vec<&Cell> = in_order().filter(reproduced).collect();
+    let reproduced = |cell: &&SavedCell| cell.result.verdict == Verdict::Reproduced;
+    let surprises: Vec<&SavedCell> = in_order().filter(|cell| cell.is_surprise()).collect();
+    let mut bugs: Vec<&SavedCell> = in_order().filter(reproduced).collect();
     bugs.sort_by_key(|cell| !cell.is_real());
     let mut seen = HashSet::new();
     let sources = surprises.iter().chain(&bugs).flat_map(|cell| {
@@ -65,10 +64,10 @@ pub fn summary(report: &Report) -> String {
     let looped = in_order().filter(|cell| cell.result.rate.is_some());
     page.table(
         "## Failure rates\n",
-        ["Cell", "Verdict", "Failed", "Rate (95% interval)"],
+        ["SavedCell", "Verdict", "Failed", "Rate (95% interval)"],
         looped.map(rate_row),
     );
-    for rows in Comparison::tables(&report.comparisons) {
+    for rows in SavedComparison::tables(&report.comparisons) {
         let headings = ["Size", "A", "B", "B / A", "Finding"];
         page.table(
             &comparison_heading(&rows[0]),
@@ -95,7 +94,7 @@ pub fn summary(report: &Report) -> String {
     );
     page.table(
         "## Skipped\n",
-        ["Cell", "Reason"],
+        ["SavedCell", "Reason"],
         skipped.map(|cell| {
             vec![
                 cell_name(cell),
@@ -155,7 +154,7 @@ impl Page {
 }
 
 fn opening(report: &Report) -> Vec<String> {
-    let total = |(cell, count): (&Cell, usize)| format!("{count} {}", verdict(cell));
+    let total = |(cell, count): (&SavedCell, usize)| format!("{count} {}", verdict(cell));
     let totals: Vec<String> = report.totals().into_iter().map(total).collect();
     let mut paragraphs = vec![report.headline()];
     if !totals.is_empty() {
@@ -173,7 +172,7 @@ fn opening(report: &Report) -> Vec<String> {
         .collect()
 }
 
-fn verdict(cell: &Cell) -> String {
+fn verdict(cell: &SavedCell) -> String {
     let text = prose(&cell.verdict_text());
     if cell.is_surprise() {
         format!("**{text}**")
@@ -182,7 +181,7 @@ fn verdict(cell: &Cell) -> String {
     }
 }
 
-fn cell_name(cell: &Cell) -> String {
+fn cell_name(cell: &SavedCell) -> String {
     let name = format!(
         "{} on {}",
         code(&cell.result.label()),
@@ -192,7 +191,7 @@ fn cell_name(cell: &Cell) -> String {
 }
 
 fn grid_row(row: &Row) -> Vec<String> {
-    let place = |cells: &Vec<&Cell>| {
+    let place = |cells: &Vec<&SavedCell>| {
         cells
             .iter()
             .map(|cell| verdict(cell))
@@ -229,7 +228,7 @@ fn listed_row(row: &Row, columns: &[Column]) -> Vec<String> {
     ]
 }
 
-fn rate_row(cell: &Cell) -> Vec<String> {
+fn rate_row(cell: &SavedCell) -> Vec<String> {
     let result = &cell.result;
     vec![
         cell_name(cell),
@@ -239,9 +238,9 @@ fn rate_row(cell: &Cell) -> Vec<String> {
     ]
 }
 
-fn comparison_heading(first: &Comparison) -> String {
+fn comparison_heading(first: &SavedComparison) -> String {
     format!(
-        "## Comparison of {}\n\nA is {}, and B is {}. {}\n\n{}",
+        "## SavedComparison of {}\n\nA is {}, and B is {}. {}\n\n{}",
         prose(&first.heading()),
         code(&first.a.to_string()),
         code(&first.b.to_string()),
@@ -250,7 +249,7 @@ fn comparison_heading(first: &Comparison) -> String {
     )
 }
 
-fn comparison_row(row: &Comparison) -> Vec<String> {
+fn comparison_row(row: &SavedComparison) -> Vec<String> {
     vec![
         row.size_text(),
         figure(row.a.median),
@@ -261,7 +260,7 @@ fn comparison_row(row: &Comparison) -> Vec<String> {
 }
 
 /// What a maintainer asks for: versions, configuration, command and output.
-fn evidence(cell: &Cell, folded: bool) -> String {
+fn evidence(cell: &SavedCell, folded: bool) -> String {
     let result = &cell.result;
     let mut items = Vec::new();
     if !result.title.is_empty() {

@@ -4,10 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 
-use super::Cell;
-use crate::case::DEFAULT_VARIANT;
-use crate::mpi::Version;
-use crate::result::CellResult;
+use super::SavedCell;
+use crate::model::{CellResult, DEFAULT_VARIANT, Version};
 
 const BUNDLED: &str = "bundled";
 
@@ -26,19 +24,19 @@ pub(super) struct Column<'a> {
     pub name: String,
     /// What tells it from the other columns of its family and name.
     pub note: String,
-    pub cells: Vec<&'a Cell>,
+    pub cells: Vec<&'a SavedCell>,
 }
 
 /// One variant of a case.
 pub(super) struct Row<'a> {
     /// For each column. There are several where one cell was run with different settings.
-    pub places: Vec<Vec<&'a Cell>>,
+    pub places: Vec<Vec<&'a SavedCell>>,
     /// Any of the cells, for what they say of the case.
     pub about: &'a CellResult,
 }
 
 impl<'a> Matrix<'a> {
-    pub fn of(cells: &'a [Cell]) -> Self {
+    pub fn of(cells: &'a [SavedCell]) -> Self {
         let mut columns = columns(cells);
         columns.sort_by_cached_key(|column| {
             let version = column.name.parse::<Version>().ok();
@@ -75,7 +73,7 @@ impl<'a> Matrix<'a> {
 }
 
 impl<'a> Row<'a> {
-    pub fn cells(&self) -> impl Iterator<Item = &'a Cell> {
+    pub fn cells(&self) -> impl Iterator<Item = &'a SavedCell> {
         self.places.iter().flatten().copied()
     }
 }
@@ -123,8 +121,8 @@ impl<'a> Column<'a> {
     }
 }
 
-fn columns(cells: &[Cell]) -> Vec<Column<'_>> {
-    let (known, unmet): (Vec<&Cell>, _) = cells
+fn columns(cells: &[SavedCell]) -> Vec<Column<'_>> {
+    let (known, unmet): (Vec<&SavedCell>, _) = cells
         .iter()
         .partition(|cell| !cell.result.fingerprint.is_empty());
     let mut columns: IndexMap<_, Column> = IndexMap::new();
@@ -200,7 +198,7 @@ fn add_notes(columns: &mut [Column]) {
 mod tests {
     use super::*;
 
-    fn cell(case: &str, mpi: &str, facts: &str) -> Cell {
+    fn cell(case: &str, mpi: &str, facts: &str) -> SavedCell {
         let facts = facts.split(' ').filter_map(|fact| fact.split_once('='));
         let result = CellResult {
             case: case.into(),
@@ -211,7 +209,7 @@ mod tests {
                 .collect(),
             ..CellResult::default()
         };
-        Cell {
+        SavedCell {
             result,
             verdict: "passed".into(),
         }

@@ -1,4 +1,6 @@
-//! Saved `--json` results, merged and written as a page, as Markdown or as JUnit XML.
+//! Results as something to read: text, a page, Markdown, JUnit XML or a snapshot.
+//!
+//! A [`Report`] is made from saved `--json` results:
 //!
 //! ```text
 //! read -> merge -> matrix -> html | markdown | junit
@@ -10,29 +12,31 @@ pub mod html;
 pub mod junit;
 pub mod markdown;
 mod matrix;
-pub mod merge;
+
 mod plots;
 mod read;
+pub mod snapshot;
+pub mod text;
 
 use std::collections::BTreeMap;
 
+use comparison::SavedComparison;
 use indexmap::IndexSet;
-
-use crate::result::CellResult;
-use crate::verdict::Verdict;
-use comparison::Comparison;
 pub use read::Saved;
+use text::summary;
+
+use crate::model::{CellResult, Verdict, labelled, merge};
 
 #[derive(Debug)]
 pub struct Report {
-    cells: Vec<Cell>,
-    comparisons: Vec<Comparison>,
+    cells: Vec<SavedCell>,
+    comparisons: Vec<SavedComparison>,
     /// What was wrong with the input. Every output repeats these, so that it never looks whole.
     warnings: Vec<String>,
 }
 
 #[derive(Debug)]
-struct Cell {
+struct SavedCell {
     result: CellResult,
     /// As it was saved. For a verdict that this version does not know, `result` has `error`.
     verdict: String,
@@ -40,7 +44,7 @@ struct Cell {
 
 impl Report {
     pub fn of(saved: Saved) -> Self {
-        let known = merge::merge(saved.results).into_iter().map(|result| Cell {
+        let known = merge(saved.results).into_iter().map(|result| SavedCell {
             verdict: result.verdict.to_string(),
             result,
         });
@@ -60,14 +64,14 @@ impl Report {
         let results: Vec<_> = self.cells.iter().map(|cell| cell.result.clone()).collect();
         let comparisons = self.comparisons.iter().map(ToString::to_string);
         let sections = [
-            crate::terminal::summary(&results),
+            summary(&results),
             comparisons.collect::<Vec<_>>().join("\n"),
         ];
         sections.join("\n\n").trim().into()
     }
 
     /// How many cells have each verdict, the worst first, with fault models counted apart.
-    fn totals(&self) -> Vec<(&Cell, usize)> {
+    fn totals(&self) -> Vec<(&SavedCell, usize)> {
         let mut counts = BTreeMap::new();
         for cell in &self.cells {
             let key = (cell.result.modelled, cell.urgency(), &cell.verdict);
@@ -77,7 +81,7 @@ impl Report {
     }
 
     fn headline(&self) -> String {
-        let cases = |wanted: fn(&Cell) -> bool| {
+        let cases = |wanted: fn(&SavedCell) -> bool| {
             let cells = self.cells.iter().filter(|cell| wanted(cell));
             let names: IndexSet<_> = cells.map(|cell| &cell.result.case).collect();
             names.len()
@@ -109,7 +113,7 @@ impl Report {
     }
 }
 
-impl Cell {
+impl SavedCell {
     /// A fault model's always says so.
     fn verdict_text(&self) -> String {
         labelled(&self.verdict, self.result.modelled)
@@ -121,16 +125,12 @@ impl Cell {
 
     /// Sorts surprises before the rest, and the worst of each first.
     fn urgency(&self) -> impl Ord + use<> {
-        std::cmp::Reverse((self.is_surprise(), merge::severity(self.result.verdict)))
+        std::cmp::Reverse((self.is_surprise(), self.result.verdict.severity()))
     }
 
     fn is_real(&self) -> bool {
         !self.result.modelled && self.result.mpi != "bundled"
     }
-}
-
-fn labelled(text: &str, modelled: bool) -> String {
-    format!("{text}{}", if modelled { " (modelled)" } else { "" })
 }
 
 fn counted(count: usize, noun: &str) -> String {

@@ -2,10 +2,9 @@
 
 use minijinja::{Value, context};
 
-use super::comparison::{Comparison, Ratio, figure};
-use crate::result::CellResult;
-use crate::stats::rate_interval;
-use crate::terminal::percent;
+use super::comparison::{SavedComparison, figure};
+use super::text::percent;
+use crate::model::{CellResult, Ratio, rate_interval};
 
 /// A failure rate and its interval, rounded outwards.
 pub(super) fn rate_label(result: &CellResult) -> String {
@@ -42,7 +41,7 @@ impl Axis {
         Self::Rate(ends.into_iter().find(|end| *end >= highest).unwrap_or(1.0))
     }
 
-    pub fn for_ratios(rows: &[Comparison]) -> Self {
+    pub fn for_ratios(rows: &[SavedComparison]) -> Self {
         let ratios = rows.iter().filter_map(|row| row.ratio);
         let widest = ratios
             .map(|ratio| ratio.high.max(1.0 / ratio.low))

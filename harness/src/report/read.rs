@@ -3,23 +3,20 @@
 use serde::Deserialize;
 use serde_json::{Deserializer, Value};
 
-use super::Cell;
-use super::comparison::Comparison;
-use crate::case::DEFAULT_VARIANT;
-use crate::case::format::{FORMAT, Perturbation};
-use crate::error::{Error, Result};
-use crate::outcome::Kind;
-use crate::result::CellResult;
-use crate::terminal::plain;
-use crate::verdict::Verdict;
+use super::SavedCell;
+use super::comparison::SavedComparison;
+use crate::model::{
+    CellResult, DEFAULT_VARIANT, Error, FORMAT, Kind, Perturbation, Result, Usage, Verdict,
+    pattern, plain,
+};
 
 /// Everything read so far.
 #[derive(Debug, Default)]
 pub struct Saved {
     pub(super) results: Vec<CellResult>,
     /// With no way to rank their verdicts, these are never merged.
-    pub(super) unknown_verdicts: Vec<Cell>,
-    pub(super) comparisons: Vec<Comparison>,
+    pub(super) unknown_verdicts: Vec<SavedCell>,
+    pub(super) comparisons: Vec<SavedComparison>,
     pub warnings: Vec<String>,
 }
 
@@ -40,7 +37,8 @@ impl Saved {
             let start = text.len() - rest.len();
             line += text[counted..start].matches('\n').count();
             counted = start;
-            let refuse = |cause: String| Error::Usage(format!("{name}:{line}: {cause}"));
+            let refuse =
+                |cause: String| Error::from(Usage::Invalid(format!("{name}:{line}"), cause));
             match values.next() {
                 None => return Ok(()),
                 Some(Ok(value)) => self.add(value).map_err(refuse)?,
@@ -71,7 +69,7 @@ impl Saved {
             .as_u64()
             .is_some_and(|format| format > FORMAT.into());
         let added = if value["kind"] == "comparison" {
-            let comparison = Comparison::deserialize(value).map_err(|cause| cause.to_string());
+            let comparison = SavedComparison::deserialize(value).map_err(|cause| cause.to_string());
             comparison.map(|comparison| self.comparisons.push(comparison))
         } else if ["case", "mpi", "verdict"]
             .iter()
@@ -96,6 +94,11 @@ impl Saved {
             .then(|| std::mem::replace(&mut value["verdict"], "error".into()));
         if Perturbation::deserialize(&value["perturb"]).is_err() {
             value["perturb"] = serde_json::Map::new().into();
+        }
+        // Before results named their strategy, only the command told a check from a run.
+        let command = value["command"].as_str().unwrap_or_default();
+        if value["strategy"].is_null() && command.starts_with("mpirepro check ") {
+            value["strategy"] = "check".into();
         }
         let groups = value.get_mut("outcomes").and_then(Value::as_array_mut);
         for group in groups
@@ -130,7 +133,7 @@ impl Saved {
                     Some(reason) => format!("{reason} ({unknown})"),
                     None => unknown,
                 });
-                self.unknown_verdicts.push(Cell { result, verdict });
+                self.unknown_verdicts.push(SavedCell { result, verdict });
             }
             _ => self.results.push(result),
         }
@@ -154,7 +157,7 @@ fn make_printable(value: &mut Value) {
 
 /// Without colours, what XML forbids, or the marks that reorder the text around them.
 fn printable(text: &str) -> String {
-    let uncoloured = crate::outcome::pattern!(r"\x1b\[[0-9;]*[mK]").replace_all(text, "");
+    let uncoloured = pattern!(r"\x1b\[[0-9;]*[mK]").replace_all(text, "");
     plain(&uncoloured).replace(
         |c| matches!(c, '\u{fffe}' | '\u{ffff}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'),
         "\u{fffd}",
@@ -163,9 +166,10 @@ fn printable(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
     use crate::report::{Report, html, junit, markdown};
-    use proptest::prelude::*;
 
     const LINE: &str = r#"{"case":"é","mpi":"m","verdict":"failed","modelled":false,"runs":12,"failures":3,"seconds":1.5e1,"fix":null,"title":"\u00e9\n"}"#;
 

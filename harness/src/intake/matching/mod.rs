@@ -13,12 +13,11 @@ use indexmap::IndexMap;
 use super::document::Document;
 use super::failure::{Failure, lineage};
 use super::versions::{Mention, mentions};
-use crate::cache::Memo;
-use crate::case::format::Selector;
-use crate::case::scalar::Pattern;
-use crate::case::{Case, Symptom, Variant};
-use crate::mpi::{Family, FamilyChoice};
-use crate::outcome::{Kind, Outcome, find_all, pattern};
+use crate::model::{
+    Case, Family, FamilyChoice, Kind, Outcome, Pattern, Selector, Symptom, Variant, find_all,
+    pattern,
+};
+use crate::mpi::cache::Memo;
 
 /// A shorter pattern or expression could turn up anywhere.
 const LEAST_TELLING_LENGTH: usize = 12;

@@ -4,7 +4,9 @@ use std::fs;
 use std::sync::LazyLock;
 
 use super::*;
-use crate::case::{case_files_in, load};
+use crate::engine::targets::{case_files_in, load};
+use crate::intake::document::Document;
+use crate::model::Case;
 
 /// The best match, and any further one that rests on other evidence.
 fn matches(text: impl AsRef<[u8]>) -> Vec<String> {

@@ -1,30 +1,23 @@
 //! The bundled runtime: embedded in this binary, and unpacked into an ordinary prefix.
 
-use std::fmt;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
-use std::str::FromStr;
 use std::time::Duration;
 
 use include_dir::{Dir, include_dir};
 
-use super::{Details, LauncherSettings, Traits};
-use crate::build::Language;
-use crate::cache::Cache;
-use crate::case::scalar::text_scalar;
-use crate::error::{Result, did_you_mean};
-use crate::mpi::Toolchain;
-use crate::outcome::{Clues, Outcome, find, find_all, signal_number};
+use super::{Details, LauncherSettings, Messages, Traits};
+use crate::model::{Fault, Language, Outcome, Result, find, find_all, signal_number};
+use crate::mpi::cache::Cache;
+use crate::mpi::toolchain::Toolchain;
 
 static PREFIX: Dir<'_> = include_dir!("$OUT_DIR/prefix");
 
 const FAULT_VARIABLE: &str = "MPIREPRO_RT_FAULT";
 
 pub const TRAITS: Traits = Traits {
-    name: "bundled",
     version_pattern: r"mpirepro runtime ([0-9.]*[0-9])",
-    wheels: &[],
     debian_packages: None,
     compiler_variables: &[("MPICH_CC", Language::C), ("MPICH_CXX", Language::Cxx)],
     adapt_prefix: |_, _| (),
@@ -35,54 +28,13 @@ pub const TRAITS: Traits = Traits {
     read_output,
 };
 
-/// A historical defect that the runtime can re-enact.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fault(&'static str);
-text_scalar!(
-    Fault,
-    "reentrant-completion, weak-publish, no-window-backend or lost-credit"
-);
-
-impl Fault {
-    pub const NAMES: [&str; 4] = [
-        "reentrant-completion",
-        "weak-publish",
-        "no-window-backend",
-        "lost-credit",
-    ];
-}
-
-impl FromStr for Fault {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        Self::NAMES
-            .into_iter()
-            .find(|name| *name == text)
-            .map(Self)
-            .ok_or_else(|| {
-                format!(
-                    "`{text}` is not a fault model ({}){}",
-                    Self::NAMES.join(", "),
-                    did_you_mean(text, Self::NAMES)
-                )
-            })
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
 pub fn toolchain(fault: Option<Fault>, cache: &Cache) -> Result<Toolchain> {
     let prefix = cache.unpack_then("bundled", &PREFIX, finish_prefix)?;
     let mut tools = Toolchain::in_prefix(&prefix, "bundled");
     // Always set, so that an inherited value cannot bring in a model that no result is labelled with.
     tools.env.insert(
         FAULT_VARIABLE.into(),
-        fault.map_or("", |fault| fault.0).into(),
+        fault.map(|fault| fault.to_string()).unwrap_or_default(),
     );
     tools
         .facts
@@ -102,7 +54,7 @@ fn finish_prefix(prefix: &Path) -> std::io::Result<()> {
     symlink("mpiexec", prefix.join("bin/mpirun"))
 }
 
-fn read_output(output: &str, _: i32) -> Clues {
+fn read_output(output: &str, _: i32) -> Messages {
     let assertion = || {
         find!(output, r"mpi\[\d+\]: assertion failed in (\S+?):\d+: (.*)")
             .map(|[file, text]| Outcome::assertion(file, text))
@@ -118,7 +70,7 @@ fn read_output(output: &str, _: i32) -> Clues {
             .contains("mpiexec: deadlock")
             .then(|| Outcome::hang(calls.collect()))
     };
-    Clues {
+    Messages {
         finding: find!(output, r"mpi\[\d+\]: invalid program: ([\w-]+)( in \w+|)")
             .map(|[rule, call]| Outcome::invalid_program(rule, call.strip_prefix(" in "))),
         fatal: assertion().or_else(error).or_else(deadlock),
@@ -130,6 +82,6 @@ fn read_output(output: &str, _: i32) -> Clues {
         unsupported: find!(output, r"mpi\[\d+\]: unsupported function (\w+)")
             .map(|[function]| function.into()),
         launch_failure: find!(output, r"^mpiexec: (cannot .*)").map(|[line]| line.into()),
-        ..Clues::default()
+        ..Messages::default()
     }
 }

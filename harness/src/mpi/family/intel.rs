@@ -3,13 +3,11 @@
 use std::path::Path;
 
 use super::{Details, LauncherSettings, Traits, mpich};
-use crate::build::Language;
-use crate::mpi::Toolchain;
+use crate::model::Language;
+use crate::mpi::toolchain::Toolchain;
 
 pub const TRAITS: Traits = Traits {
-    name: "intel",
     version_pattern: r"Intel\(R\) MPI Library ([0-9.]*[0-9])",
-    wheels: &["impi-rt", "impi-devel"],
     debian_packages: None,
     compiler_variables: &[
         ("I_MPI_CC", Language::C),

@@ -7,34 +7,35 @@ mod mvapich;
 mod openmpi;
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 use std::time::Duration;
 
-use super::{Toolchain, Version};
-use crate::build::Language;
-use crate::case::scalar::text_scalar;
-use crate::error::{Result, did_you_mean};
-use crate::job::Environment;
-use crate::outcome::Clues;
+use super::toolchain::Toolchain;
+use crate::exec::Environment;
+use crate::model::{Family, Language, Outcome, Result, Version};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Family {
-    OpenMpi,
-    Mpich,
-    Mvapich,
-    Intel,
-    Bundled,
+/// What a family's messages say about a run.
+#[derive(Debug, Default)]
+pub struct Messages {
+    /// A broken rule, which counts even if the job went on to exit with 0.
+    pub finding: Option<Outcome>,
+    /// The library's own account of why it ended the job.
+    pub fatal: Option<Outcome>,
+    /// The signals of which ranks are said to have died.
+    pub signals: Vec<i32>,
+    /// The code given to `MPI_Abort`.
+    pub abort: Option<i32>,
+    /// The error class for which the exit status could stand.
+    pub class_of_status: Option<String>,
+    pub launch_failure: Option<String>,
+    /// A function that the bundled runtime lacks.
+    pub unsupported: Option<String>,
 }
-text_scalar!(Family, "openmpi, mpich, mvapich, intel or bundled");
 
 pub struct Traits {
-    pub name: &'static str,
     /// Finds the version, as group 1, in the text of `MPI_Get_library_version`.
     pub version_pattern: &'static str,
-    /// The wheels that make up an installation.
-    pub wheels: &'static [&'static str],
+
     pub debian_packages: Option<&'static str>,
     /// The variables that tell the wrappers which compiler to call.
     pub compiler_variables: &'static [(&'static str, Language)],
@@ -49,7 +50,7 @@ pub struct Traits {
     /// How long the launcher gets to clean up after SIGTERM.
     pub grace: Duration,
     /// Reads the output of a job that ended with this status.
-    pub read_output: fn(&str, i32) -> Clues,
+    pub read_output: fn(&str, i32) -> Messages,
 }
 
 #[derive(Default)]
@@ -74,12 +75,12 @@ pub struct LauncherSettings {
     /// Variables that name the folder for shared-memory files, which otherwise go to /dev/shm.
     pub segment_folder_variables: &'static [&'static str],
     /// None for a launcher that knows only its own host.
-    pub spread: Option<Spread>,
+    pub multi_host: Option<MultiHost>,
 }
 
 /// How a job is given several hosts.
 #[derive(Clone, Copy)]
-pub struct Spread {
+pub struct MultiHost {
     /// Takes `NAME:RANKS,NAME:RANKS`.
     pub hosts_flag: &'static str,
     /// Names the remote shell, and gives the launcher's arguments for it.
@@ -96,92 +97,28 @@ impl LauncherSettings {
         loopback_args: &[],
         loopback_env: &[],
         segment_folder_variables: &[],
-        spread: None,
+        multi_host: None,
     };
 }
 
-impl Family {
-    pub const ALL: [Self; 5] = [
-        Self::OpenMpi,
-        Self::Mpich,
-        Self::Mvapich,
-        Self::Intel,
-        Self::Bundled,
-    ];
-
-    pub fn traits(self) -> &'static Traits {
-        match self {
-            Self::OpenMpi => &openmpi::TRAITS,
-            Self::Mpich => &mpich::TRAITS,
-            Self::Mvapich => &mvapich::TRAITS,
-            Self::Intel => &intel::TRAITS,
-            Self::Bundled => &bundled::TRAITS,
-        }
-    }
-
-    /// The family and version that the text of `MPI_Get_library_version` names.
-    pub fn recognise(text: &str) -> Option<(Self, Version)> {
-        Self::ALL.into_iter().find_map(|family| {
-            let pattern = regex::Regex::new(family.traits().version_pattern).ok()?;
-            Some((family, pattern.captures(text)?[1].parse().ok()?))
-        })
-    }
-}
-
-impl FromStr for Family {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let names = Self::ALL.map(|family| family.traits().name);
-        let found = Self::ALL
-            .into_iter()
-            .find(|family| family.traits().name.eq_ignore_ascii_case(text));
-        found.ok_or_else(|| {
-            format!(
-                "`{text}` is not an MPI family ({}){}",
-                names.join(", "),
-                did_you_mean(text, names)
-            )
-        })
-    }
-}
-
-impl fmt::Display for Family {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.traits().name.fmt(f)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FamilyChoice {
-    /// Every real MPI.
-    Any,
-    Only(Family),
-}
-text_scalar!(
-    FamilyChoice,
-    "openmpi, mpich, mvapich, intel, bundled, or any for every real MPI"
-);
-
-impl FromStr for FamilyChoice {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        if text == "any" {
-            Ok(Self::Any)
-        } else {
-            text.parse().map(Self::Only)
+impl Traits {
+    pub fn of(family: Family) -> &'static Self {
+        match family {
+            Family::OpenMpi => &openmpi::TRAITS,
+            Family::Mpich => &mpich::TRAITS,
+            Family::Mvapich => &mvapich::TRAITS,
+            Family::Intel => &intel::TRAITS,
+            Family::Bundled => &bundled::TRAITS,
         }
     }
 }
 
-impl fmt::Display for FamilyChoice {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Any => f.write_str("any"),
-            Self::Only(family) => family.fmt(f),
-        }
-    }
+/// The family and version that the text of `MPI_Get_library_version` names.
+pub fn recognise(text: &str) -> Option<(Family, Version)> {
+    Family::ALL.into_iter().find_map(|family| {
+        let pattern = regex::Regex::new(Traits::of(family).version_pattern).ok()?;
+        Some((family, pattern.captures(text)?[1].parse().ok()?))
+    })
 }
 
 #[cfg(test)]
@@ -205,7 +142,7 @@ mod tests {
             ),
             ("mpirepro runtime 0.1.0", "bundled 0.1.0"),
         ] {
-            let (family, version) = Family::recognise(text).unwrap();
+            let (family, version) = recognise(text).unwrap();
             assert_eq!(format!("{family} {version}"), wanted);
         }
     }

@@ -2,16 +2,12 @@
 
 use std::time::Duration;
 
-use super::{Details, LauncherSettings, Spread, Traits};
-use crate::build::Language;
-use crate::error::Result;
-use crate::mpi::Toolchain;
-use crate::outcome::{Clues, Outcome, find, find_all, pattern};
+use super::{Details, LauncherSettings, Messages, MultiHost, Traits};
+use crate::model::{Language, Outcome, Result, find, find_all, pattern};
+use crate::mpi::toolchain::Toolchain;
 
 pub const TRAITS: Traits = Traits {
-    name: "mpich",
     version_pattern: r"(?m)^MPICH Version\s*:\s*(\S+)",
-    wheels: &["mpich"],
     debian_packages: Some("mpich libmpich-dev"),
     compiler_variables: &[
         ("MPICH_CC", Language::C),
@@ -24,7 +20,7 @@ pub const TRAITS: Traits = Traits {
     // Hydra otherwise advertises the host's name, which need not resolve to loopback.
     launcher: LauncherSettings {
         loopback_args: &[&["-iface", "lo"]],
-        spread: Some(Spread {
+        multi_host: Some(MultiHost {
             hosts_flag: "-hosts",
             // As `rsh`, Hydra adds none of ssh's options.
             remote_shell: |shell, _| {
@@ -133,7 +129,7 @@ fn fatal_error(output: &str, status: i32) -> Option<Outcome> {
     ))
 }
 
-fn read_output(output: &str, status: i32) -> Clues {
+fn read_output(output: &str, status: i32) -> Messages {
     let assertion = find!(output, r"Assertion failed in file (\S+) at line \d+: (.*)");
     let misplaced_call =
         pattern!("Attempting to use an MPI routine.* (before initializing|after finalizing)")
@@ -142,7 +138,7 @@ fn read_output(output: &str, status: i32) -> Clues {
         output,
         r"(?:EXIT STRING: .*\(signal|KILLED BY SIGNAL:|Caught signal) (\d+)"
     );
-    Clues {
+    Messages {
         fatal: assertion
             .map(|[file, expression]| Outcome::assertion(file, expression))
             .or_else(|| fatal_error(output, status))
@@ -156,6 +152,6 @@ fn read_output(output: &str, status: i32) -> Clues {
             r"(execvp error on file .*|unrecognized argument .*|unable to launch .*)"
         )
         .map(|[line]| line.into()),
-        ..Clues::default()
+        ..Messages::default()
     }
 }

@@ -3,9 +3,7 @@
 use super::{Traits, mpich};
 
 pub const TRAITS: Traits = Traits {
-    name: "mvapich",
     version_pattern: r"(?m)^MVAPICH2? Version\s*:\s*([0-9.]*[0-9](?:(?:a|b|rc)[0-9]*)?)",
-    wheels: &[],
     debian_packages: None,
     ..mpich::TRAITS
 };

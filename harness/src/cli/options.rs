@@ -1,0 +1,189 @@
+//! Options that several commands take.
+
+use std::net::IpAddr;
+use std::num::NonZeroU32;
+
+use crate::engine::{Engine, targets};
+use crate::exec::hosts;
+use crate::exec::hosts::{Host, Hostfile};
+use crate::model::{
+    Case, Cell, Changes, Choice, DEFAULT_VARIANT, Pattern, Perturbation, Ranks, Result, Time,
+    VariableName, Word,
+};
+use crate::mpi::cache::Cache;
+use crate::mpi::launch::LaunchOptions;
+use crate::mpi::route::ClusterOptions;
+
+#[derive(Debug, clap::Args)]
+pub struct Selection {
+    /// The MPIs: bundled, system, system:openmpi, openmpi@4.1.6, a prefix, pinned, modelled...
+    ///
+    /// Takes a comma-separated list, and repeats. The default is bundled, modelled and the system's MPIs.
+    #[arg(long, value_name = "SPEC", value_delimiter = ',')]
+    pub mpi: Vec<Choice>,
+    /// A variant's name, or `all`
+    #[arg(long, value_name = "NAME", default_value = DEFAULT_VARIANT)]
+    pub variant: String,
+}
+
+/// What the command line changes in a case.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Changing the case")]
+pub struct ChangeArgs {
+    /// The number of ranks
+    #[arg(short = 'n', long)]
+    ranks: Option<Ranks>,
+    /// Set a variable for the job; repeats
+    #[arg(long, value_name = "K=V", value_parser = assignment)]
+    env: Vec<(VariableName, Word)>,
+    /// Add a compiler flag; repeats
+    #[arg(long = "cflag", value_name = "FLAG", allow_hyphen_values = true)]
+    cflags: Vec<String>,
+    /// The time limit of one run [default: the case's, or 60s]
+    #[arg(long, value_name = "TIME")]
+    timeout: Option<Time>,
+    /// Call it a hang once every rank has waited in MPI for this long
+    #[arg(long, value_name = "TIME")]
+    stall: Option<Time>,
+    /// Count a run as the bug if its output or signature matches
+    #[arg(long, value_name = "REGEX")]
+    symptom: Option<Pattern>,
+    /// Confine the job to this many processors
+    #[arg(long, value_name = "N")]
+    cpus: Option<NonZeroU32>,
+    /// Run this many busy threads beside the job
+    #[arg(long, value_name = "N")]
+    load: Option<u8>,
+    /// Pause for a random time up to this before some MPI calls
+    #[arg(long, value_name = "TIME")]
+    delay: Option<Time>,
+    /// The program's arguments, in place of the case's
+    #[arg(last = true)]
+    args: Option<Vec<String>>,
+}
+
+/// How jobs are started, whatever the case.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Launching")]
+pub struct LaunchArgs {
+    /// Share the host's /dev/shm and network with the job
+    #[arg(long)]
+    no_isolate: bool,
+    /// Do not preload the call interposer; a hang then reads as a timeout
+    #[arg(long)]
+    no_watch: bool,
+    #[command(flatten)]
+    cluster: ClusterArgs,
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(
+    next_help_heading = "Clusters",
+    group(clap::ArgGroup::new("route").args(["hosts", "hostfile", "slurm"]))
+)]
+struct ClusterArgs {
+    /// Run the ranks on these hosts, each NAME or NAME:SLOTS
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    hosts: Vec<Host>,
+    /// Read the hosts from a file, one a line
+    #[arg(long, value_name = "FILE", value_parser = Hostfile::read)]
+    hostfile: Option<Hostfile>,
+    /// Fill each host with this many ranks [default: spread them evenly]
+    #[arg(long, value_name = "N", requires = "route")]
+    ranks_per_host: Option<NonZeroU32>,
+    /// The command that runs a command on a host [default: the launcher's, usually ssh]
+    #[arg(
+        long,
+        value_name = "COMMAND",
+        requires = "route",
+        conflicts_with = "slurm"
+    )]
+    remote_shell: Option<String>,
+    /// The address at which other hosts reach this one [default: the one that routes to them]
+    #[arg(long, value_name = "ADDRESS", requires = "route")]
+    listen: Option<IpAddr>,
+    /// Launch through srun; outside an allocation, `run` and `loop` submit a job array
+    #[arg(long)]
+    slurm: bool,
+    /// The plugin for srun --mpi [default: pmix for Open MPI, otherwise pmi2]
+    #[arg(long, value_name = "PLUGIN", requires = "slurm")]
+    slurm_mpi: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Clusters")]
+pub struct ArrayArgs {
+    /// The partition to submit to
+    #[arg(long, value_name = "NAME", requires = "slurm")]
+    partition: Option<String>,
+    /// The account to charge
+    #[arg(long, value_name = "NAME", requires = "slurm")]
+    account: Option<String>,
+    /// The limit of each array task, as for sbatch --time
+    #[arg(long, alias = "time", value_name = "LIMIT", requires = "slurm")]
+    time_limit: Option<String>,
+    /// Any other option for sbatch; repeats
+    #[arg(
+        long = "sbatch-arg",
+        value_name = "OPTION",
+        requires = "slurm",
+        allow_hyphen_values = true
+    )]
+    sbatch_args: Vec<String>,
+}
+
+impl Selection {
+    pub fn cells(&self, cases: Vec<Case>, changes: Changes, cache: &Cache) -> Result<Vec<Cell>> {
+        targets::cells(cases, &self.variant, &self.mpi, &changes, cache)
+    }
+}
+
+impl From<ChangeArgs> for Changes {
+    fn from(args: ChangeArgs) -> Self {
+        let (cpus, load, delay) = (args.cpus, args.load, args.delay);
+        Self {
+            ranks: args.ranks,
+            env: args.env,
+            cflags: args.cflags,
+            timeout: args.timeout,
+            stall: args.stall,
+            symptom: args.symptom,
+            perturb: Perturbation { cpus, load, delay },
+            args: args.args,
+        }
+    }
+}
+
+impl LaunchArgs {
+    pub fn engine(self, cache: Cache) -> Engine {
+        let given = self.cluster;
+        let options = LaunchOptions {
+            no_isolate: self.no_isolate,
+            no_watch: self.no_watch,
+            cluster: ClusterOptions {
+                hosts: hosts::merged(&given.hostfile.map_or(given.hosts, |file| file.0)),
+                ranks_per_host: given.ranks_per_host,
+                remote_shell: given.remote_shell,
+                listen: given.listen,
+                slurm: given.slurm,
+                slurm_mpi: given.slurm_mpi,
+            },
+        };
+        Engine::new(cache, options)
+    }
+}
+
+impl ArrayArgs {
+    pub fn for_sbatch(self) -> Vec<String> {
+        let partition = self.partition.map(|name| format!("--partition={name}"));
+        let account = self.account.map(|name| format!("--account={name}"));
+        let time = self.time_limit.map(|limit| format!("--time={limit}"));
+        let named = [partition, account, time].into_iter().flatten();
+        named.chain(self.sbatch_args).collect()
+    }
+}
+
+fn assignment(text: &str) -> Result<(VariableName, Word), String> {
+    let (name, value) = text.split_once('=').ok_or("write NAME=VALUE")?;
+    Ok((name.parse()?, value.parse()?))
+}

@@ -1,0 +1,135 @@
+//! A candidate, and one run of it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::exec::interrupt::Cancel;
+use crate::exec::trampoline::CANNOT_START;
+use crate::exec::{Ending, Job, JobReport};
+use crate::model::{Cell, Expectation, Failure, Kind, Outcome, RankGroup, Result};
+use crate::mpi::cache::Cache;
+use crate::mpi::classify::classify;
+use crate::mpi::{Mpi, interference};
+
+const DISK_FULL: &str = "No space left on device";
+
+/// A built program, an MPI that works, and settings.
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    pub cell: Cell,
+    pub mpi: Arc<Mpi>,
+    pub expectation: Expectation,
+    /// The mpirepro command that runs the cell again.
+    pub command: String,
+    /// A variable through which the program is told each run's seed.
+    pub seed_variable: Option<&'static str>,
+    pub cache: Cache,
+    pub(super) work: Work,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Work {
+    Launch(Box<Job>),
+    /// The build failed, and that is what every run comes to.
+    Refused(JobReport),
+}
+
+/// One launch of a candidate.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub seed: u64,
+    pub outcome: Outcome,
+    pub report: JobReport,
+}
+
+impl Candidate {
+    /// The compiler's output, if it refused the program.
+    pub fn refusal(&self) -> Option<&str> {
+        match &self.work {
+            Work::Refused(report) => Some(&report.output),
+            Work::Launch(_) => None,
+        }
+    }
+
+    /// The variables that the case and the command set for a run.
+    pub fn env(&self, run: Option<&Run>) -> BTreeMap<String, Option<String>> {
+        let mut env = self.cell.variant.env_for(self.mpi.family());
+        let seed = self.seed_variable.zip(run);
+        env.extend(seed.map(|(name, run)| (name.into(), Some(run.seed.to_string()))));
+        env
+    }
+
+    /// Only a trial calls this. An error means that the run says nothing about the bug.
+    pub(super) fn run(&self, seed: u64, cancel: &Cancel) -> Result<Run> {
+        let (outcome, report) = match &self.work {
+            Work::Refused(report) => (Outcome::build_error(&report.output), report.clone()),
+            Work::Launch(job) => {
+                let mut job = Job::clone(job);
+                job.seed = seed;
+                if let Some(name) = self.seed_variable {
+                    job.rank_env().set(name, seed);
+                }
+                let report = job.run_unless(cancel)?;
+                (self.outcome(&report)?, report)
+            }
+        };
+        Ok(Run {
+            seed,
+            outcome,
+            report,
+        })
+    }
+
+    /// Fails if the run was not a fair test of this MPI.
+    fn outcome(&self, report: &JobReport) -> Result<Outcome> {
+        let (variant, output) = (&self.cell.variant, &report.output);
+        interference::check(&self.mpi, report)?;
+        let sources = Vec::from_iter(variant.program.sources().into_iter().map(|(name, _)| name));
+        let outcome = classify(self.mpi.family(), report, &sources)?;
+
+        let activity = report.activity.as_ref();
+        let loaded =
+            activity.and_then(|seen| self.mpi.tools.real_path(seen.library.as_ref()?).ok());
+        if let Some(loaded) = loaded.filter(|loaded| *loaded != self.mpi.library) {
+            return Err(Failure::WrongLibrary(loaded, self.cell.spec.to_string()).into());
+        }
+        if outcome.kind == Kind::Pass {
+            return Ok(outcome);
+        }
+        if let Some(line) = output.lines().find(|line| line.starts_with(CANNOT_START)) {
+            return Err(Failure::Supervisor(line.trim_start_matches("mpirepro: ").into()).into());
+        }
+        // The interposer sees no rank of a static program, which a prebuilt one may be.
+        let is_watched = !sources.is_empty() && !variant.cflags.contains(&"-static".into());
+        if is_watched && activity.is_some_and(|seen| seen.processes == 0) {
+            let what = format!("the launcher started no rank ({})", report.ending);
+            return Err(report.failure(what, 8));
+        }
+        let patterns = self.expectation.criterion.patterns();
+        let is_expected = || patterns.iter().any(|pattern| pattern.is_match(DISK_FULL));
+        if output.contains(DISK_FULL) && variant.host.shm_size.is_none() && !is_expected() {
+            return Err(report.failure("the job ran out of disk space", 4));
+        }
+        Ok(outcome)
+    }
+}
+
+impl Run {
+    /// Where the ranks were, if the job had to be stopped.
+    pub fn rank_groups(&self) -> Vec<RankGroup> {
+        let was_stopped = matches!(self.report.ending, Ending::Stalled | Ending::TimedOut);
+        let activity = self.report.activity.iter().filter(|_| was_stopped);
+        let mut groups = indexmap::IndexMap::new();
+        for state in activity.flat_map(|activity| &activity.ranks) {
+            let exited = state.exit.is_some();
+            let group = groups.entry((&state.call, exited)).or_insert(RankGroup {
+                ranks: Vec::new(),
+                call: state.call.clone(),
+                exited,
+                stack: state.stack.clone(),
+            });
+            group.ranks.push(state.rank);
+        }
+        groups.into_values().collect()
+    }
+}

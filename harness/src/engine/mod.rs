@@ -1,0 +1,220 @@
+//! The trial, and the strategies that use it.
+//!
+//! The [`Engine`] turns a cell into a [`Candidate`]. A [`Trial`] runs one candidate until its
+//! stopping rule is met, and has an oracle judge each run. A strategy is a command's share of the
+//! work: it only proposes candidates, and says when to stop.
+
+mod candidate;
+mod logs;
+pub mod shards;
+pub mod targets;
+mod trial;
+
+pub mod bisect;
+pub mod check;
+pub mod compare;
+pub mod hunt;
+pub mod looping;
+pub mod prebuild;
+pub mod record;
+pub mod run;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+pub use candidate::Candidate;
+use candidate::Work;
+
+use crate::exec::check_host_settings;
+use crate::exec::events::Task;
+use crate::exec::throttle::Throttle;
+use crate::model::{
+    Cell, CellResult, Error, Expectation, Expected, Program, Result, Spec, Unavailable,
+};
+use crate::mpi;
+use crate::mpi::build::{Builder, Built, Recipe};
+use crate::mpi::cache::{Cache, Memo};
+use crate::mpi::launch::LaunchOptions;
+use crate::mpi::{Mpi, build, launch, requirements};
+
+/// Holds what the cells of one command share: MPIs and builds.
+#[derive(Debug)]
+pub struct Engine {
+    pub cache: Cache,
+    pub options: LaunchOptions,
+    mpis: Memo<String, Result<Arc<Mpi>>>,
+    builder: Builder,
+    interposer: OnceLock<Result<PathBuf>>,
+}
+
+/// Why a cell is not worth starting.
+pub enum Obstacle {
+    AbsentMpi(Unavailable),
+    Unmet(Unavailable),
+}
+
+impl Engine {
+    pub fn new(cache: Cache, options: LaunchOptions) -> Self {
+        Self {
+            cache,
+            options,
+            mpis: Memo::default(),
+            builder: Builder::default(),
+            interposer: OnceLock::new(),
+        }
+    }
+
+    /// Installed and probed on first use.
+    pub fn mpi(&self, spec: &Spec) -> Result<Arc<Mpi>> {
+        self.mpis.get(spec.to_string(), || {
+            Mpi::resolve(spec, &self.options, &self.cache).map(Arc::new)
+        })
+    }
+
+    /// The cell's MPI, if the cell's requirements are met.
+    pub fn admit(&self, cell: &Cell) -> Result<Arc<Mpi>> {
+        requirements::check_host(&cell.variant, &self.options)?;
+        let mpi = self.mpi(&cell.spec)?;
+        requirements::check_mpi(&cell.variant, &mpi.fingerprint)?;
+        Ok(mpi)
+    }
+
+    /// Installs and builds nothing. Any other error is left for [`Self::prepare`] to meet.
+    pub fn obstacle(&self, cell: &Cell) -> Option<Obstacle> {
+        let lacking = |error| match error {
+            Error::Unavailable(what) => Some(what),
+            _ => None,
+        };
+        if let Err(error) = requirements::check_host(&cell.variant, &self.options) {
+            return lacking(error).map(Obstacle::Unmet);
+        }
+        if !mpi::is_present(&cell.spec, &self.cache) {
+            return Some(Obstacle::AbsentMpi(Unavailable::NotInstalled(
+                cell.spec.to_string(),
+            )));
+        }
+        if let Err(error) = self.mpi(&cell.spec) {
+            return lacking(error).map(Obstacle::AbsentMpi);
+        }
+        let checked = self.admit(cell).and_then(|mpi| {
+            if let Program::Sources { files, .. } = &cell.variant.program {
+                build::check_tools(files, &mpi, &self.cache)?;
+            }
+            check_host_settings(&cell.variant.host)
+        });
+        checked.err().and_then(lacking).map(Obstacle::Unmet)
+    }
+
+    /// Builds at most once for each content, however often a cell or a changed copy is prepared.
+    pub fn prepare(&self, cell: &Cell) -> Result<Candidate> {
+        let mpi = self.admit(cell)?;
+        let expectation = self.expectation(cell, &mpi);
+        let work = match self.build(cell, &mpi)? {
+            Built::Program(program) => {
+                let build = || {
+                    self.interposer
+                        .get_or_init(|| build::build_interposer(&self.cache))
+                        .clone()
+                };
+                let interposer = (!self.options.no_watch).then(build).transpose()?;
+                let (variant, criterion) = (&cell.variant, &expectation.criterion);
+                let mut job = launch::job(
+                    &mpi,
+                    variant,
+                    &program,
+                    criterion,
+                    interposer.as_deref(),
+                    &self.options,
+                )?;
+                // A bare program's arguments may name files, as they would on a plain command line.
+                job.folder = std::env::current_dir().ok().filter(|_| cell.case.is_bare());
+                Work::Launch(Box::new(job))
+            }
+            Built::Refused(report) => Work::Refused(report),
+        };
+        Ok(Candidate {
+            cell: cell.clone(),
+            command: self.command(cell, "run", &[]),
+            cache: self.cache.clone(),
+            seed_variable: None,
+            mpi,
+            expectation,
+            work,
+        })
+    }
+
+    /// A bug that was seen on one host need not show across several, and its absence is no fix.
+    fn expectation(&self, cell: &Cell, mpi: &Mpi) -> Expectation {
+        let mut expectation = cell.expectation(&mpi.fingerprint);
+        let used = self.options.cluster.hosts_used(cell.variant.ranks);
+        let is_for_one_host = cell
+            .variant
+            .requires
+            .hosts
+            .is_none_or(|hosts| hosts.get() == 1);
+        if expectation.expected == Expected::Affected
+            && is_for_one_host
+            && used.is_ok_and(|used| used > 1)
+        {
+            expectation.expected = Expected::Unknown;
+        }
+        expectation
+    }
+
+    fn build(&self, cell: &Cell, mpi: &Mpi) -> Result<Built> {
+        let (folder, files) = match &cell.variant.program {
+            Program::Executable(path) => return Ok(Built::Program(path.clone())),
+            Program::Sources { folder, files } => (folder.clone(), files.clone()),
+        };
+        let recipe = Recipe {
+            folder,
+            files,
+            leading_flags: cell.variant.leading_cflags.clone(),
+            flags: cell.variant.cflags_for(mpi.family()),
+            instrumented: cell.instrumented,
+        };
+        self.builder.build(&recipe, mpi, &self.cache)
+    }
+
+    /// The command line that gives `cell` to a command, with its own flags and then the engine's.
+    fn command(&self, cell: &Cell, command: &str, flags: &[String]) -> String {
+        cell.command(command, &[flags, &self.options.flags()].concat())
+    }
+
+    /// The result of a cell that `error` kept from running, with nothing asked of its MPI.
+    fn unrun(&self, cell: &Cell, error: &Error) -> CellResult {
+        CellResult::of(cell, self.command(cell, "run", &[])).stopped_by(error)
+    }
+
+    /// The result of a cell that [`Self::prepare`] refused. Fails only if interrupted.
+    fn unprepared(&self, cell: &Cell, error: Error) -> Result<CellResult> {
+        if let Error::Interrupted = error {
+            return Err(error);
+        }
+        let mut result = self.unrun(cell, &error);
+        // A cell that this host cannot run must not install its MPI.
+        let mpi = requirements::check_host(&cell.variant, &self.options)
+            .and_then(|()| self.mpi(&cell.spec));
+        if let Ok(mpi) = mpi {
+            result.expected = self.expectation(cell, &mpi).expected;
+            result.fingerprint = mpi.fingerprint.facts().clone();
+        }
+        Ok(result)
+    }
+}
+
+/// Does `work` for each cell, side by side, and gives the results to `deliver` in their order.
+fn each_cell<R: Send>(
+    cells: &[Cell],
+    jobs: Option<NonZeroUsize>,
+    work: impl Fn(&Cell) -> Result<R> + Sync,
+    deliver: impl FnMut(R) + Send,
+) {
+    let task = Task::counting(Some(cells.len() as u64));
+    let work = |cell: &Cell| {
+        task.label(&cell.to_string());
+        work(cell).inspect(|_| task.advance())
+    };
+    Throttle::new(jobs).each(cells, work, deliver);
+}

@@ -1,0 +1,60 @@
+//! `new`: a drafted case runs on each MPI, to record how it fails there.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::candidate::Candidate;
+use super::trial::{StoppingRule, Trial};
+use super::{Engine, targets};
+use crate::model::{
+    Cell, Changes, FailedRun, Kind, Observation, Pattern, Question, Result, Spec, Usage, last_lines,
+};
+
+/// No further run starts on an MPI after this long, so that a hang does not cost every run's limit.
+const TIME_FOR_EACH_MPI: Duration = Duration::from_secs(60);
+
+/// `files` are the case's, as (name, contents). A run that prints `symptom` counts as a failure,
+/// even if it passes.
+pub fn observe(
+    engine: &Engine,
+    name: &str,
+    files: &[(&str, Vec<u8>)],
+    specs: &[Spec],
+    runs: u64,
+    symptom: Option<&Pattern>,
+) -> Result<Vec<Observation>> {
+    let folder = engine.cache.store("drafts", files, &[], |_| Ok(()))?;
+    let mut case = targets::load(&folder.join(targets::CASE_FILE))?;
+    case.name = name.into();
+    let case = Arc::new(case);
+    // An MPI that is missing should show before any time goes into the others.
+    let prepare = |spec| engine.prepare(&Cell::new(&case, case.base(), spec, &Changes::default()));
+    let candidates = specs.iter().map(prepare).collect::<Result<Vec<_>>>()?;
+    let refusals: Option<Vec<&str>> = candidates.iter().map(Candidate::refusal).collect();
+    if let Some([output, ..]) = refusals.as_deref().filter(|_| symptom.is_none()) {
+        return Err(Usage::BuildsNowhere(last_lines(output, 12)).into());
+    }
+    let observe = |candidate: &Candidate| {
+        let (mut failures, mut good_output) = (Vec::new(), None);
+        let mut trial = Trial::new(candidate, Question::KnownBug);
+        (trial.jobs, trial.shows_progress) = (None, true);
+        let mut rule = StoppingRule::after_runs(runs);
+        rule.time = Some(TIME_FOR_EACH_MPI);
+        trial.run_observed(rule, |run, _| {
+            let (outcome, output) = (run.outcome.clone(), run.report.output.clone());
+            if outcome.kind != Kind::Pass || symptom.is_some_and(|it| it.is_match(&output)) {
+                failures.push(FailedRun { outcome, output });
+            } else {
+                good_output = Some(output);
+            }
+        })?;
+        Ok(Observation {
+            spec: candidate.cell.spec.clone(),
+            fingerprint: candidate.mpi.fingerprint.clone(),
+            runs: trial.tally.counts.runs(),
+            failures,
+            good_output,
+        })
+    };
+    candidates.iter().map(observe).collect()
+}

@@ -1,0 +1,92 @@
+//! Inside a Slurm allocation: its nodes, srun's options, and whether Slurm has ended the job.
+
+pub mod array;
+
+use std::sync::LazyLock;
+
+use super::hosts::Host;
+use crate::model::{Context, Failure, Result, Usage, last_lines};
+
+pub fn job_id() -> Option<String> {
+    std::env::var("SLURM_JOB_ID")
+        .ok()
+        .filter(|id| !id.is_empty())
+}
+
+/// Runs one of Slurm's commands, and gives what it printed.
+fn query(program: &'static str, args: &[impl AsRef<std::ffi::OsStr>]) -> Result<String> {
+    let mut command = std::process::Command::new(program);
+    // Out of reach of Ctrl-C: a job that sbatch made must be heard of, to be cancelled.
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    // Users set filters such as SQUEUE_PARTITION, which would hide a job.
+    for (name, _) in std::env::vars_os() {
+        if name.to_string_lossy().starts_with("SQUEUE_") {
+            command.env_remove(name);
+        }
+    }
+    let output = command
+        .args(args)
+        .output()
+        .cannot(format_args!("run {program}"))?;
+    if !output.status.success() {
+        let message = last_lines(&String::from_utf8_lossy(&output.stderr), 4);
+        return Err(Failure::Slurm(program, message.trim().into()).into());
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+pub fn allocated_hosts() -> Result<Vec<Host>> {
+    static HOSTS: LazyLock<Result<Vec<Host>>> = LazyLock::new(|| {
+        let Some(list) = job_id().and(std::env::var("SLURM_JOB_NODELIST").ok()) else {
+            return Err(Usage::NeedsAllocation.into());
+        };
+        let names = query("scontrol", &["show", "hostnames", &list])?;
+        let host = |name: &str| Host {
+            name: name.into(),
+            slots: None,
+        };
+        Ok(names.split_whitespace().map(host).collect())
+    });
+    HOSTS.clone()
+}
+
+/// False in a shell from salloc, which stays on the login node.
+pub fn is_on_only_node(hosts: &[Host]) -> bool {
+    matches!(hosts, [only] if std::env::var("SLURMD_NODENAME").is_ok_and(|here| here == only.name))
+}
+
+/// The srun command for ranks placed as `counts`, up to the program.
+pub fn srun(plugin: &str, counts: &[u32]) -> Vec<String> {
+    let most = counts.iter().max().copied().unwrap_or(1);
+    vec![
+        "srun".into(),
+        format!("--mpi={plugin}"),
+        format!("--nodes={}", counts.len()),
+        format!("--ntasks={}", counts.iter().sum::<u32>()),
+        format!("--ntasks-per-node={most}"),
+        // Otherwise the other ranks wait for ever on one that has crashed.
+        "--kill-on-bad-exit=1".into(),
+        // A step must neither wait for another's processors nor be refused for want of them.
+        "--overlap".into(),
+        "--overcommit".into(),
+        "--cpu-bind=none".into(),
+        "--export=ALL".into(),
+    ]
+}
+
+/// The allocation's state, if Slurm is taking it away.
+pub fn ended_state() -> Option<String> {
+    let id = job_id()?;
+    let args = [
+        "--noheader",
+        "--states=all",
+        "--format=%A %T",
+        "--jobs",
+        &id,
+    ];
+    let listing = query("squeue", &args).ok()?;
+    // The id of an array's last task is also the array's, so there may be a line for each task.
+    let mut lines = listing.lines();
+    let state = lines.find_map(|line| line.strip_prefix(&id)?.strip_prefix(' '))?;
+    (state != "RUNNING").then(|| state.into())
+}

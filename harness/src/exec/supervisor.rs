@@ -1,0 +1,321 @@
+//! The supervisor process: runs one job, watches it, and leaves nothing of it.
+
+use std::fs::{File, OpenOptions};
+use std::io::{Read, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{CWD, Mode, mkfifoat};
+use rustix::process::{Pid, Signal, getpid, kill_process, set_child_subreaper};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+
+use super::capture::Capture;
+use super::interposer::Table;
+use super::job::{Ending, Job, JobReport, Response};
+use super::processes::Segments;
+use super::remote::agent;
+use super::remote::pool::AgentPool;
+use super::watch::{RankActivity, Watcher};
+use super::{host, interposer, processes, trampoline, watch};
+use crate::model::{Context, Failure, Isolation, Result};
+
+pub(super) const ARGUMENT: &str = "--supervise-job";
+pub(super) const TICK: Duration = Duration::from_millis(100);
+
+/// If this process was started as a supervisor, a trampoline or an agent, does that work and exits.
+/// Every `main` that can run a job calls this first.
+pub fn run_helper_if_requested() {
+    match std::env::args_os().nth(1).unwrap_or_default().to_str() {
+        Some(ARGUMENT) => {}
+        Some(trampoline::ARGUMENT) => trampoline::run(),
+        Some(agent::ARGUMENT) => agent::run(),
+        Some(agent::SUPERVISOR_ARGUMENT) => agent::run_supervisor(),
+        _ => return,
+    }
+    let mut request = String::new();
+    let job = std::io::stdin()
+        .read_line(&mut request)
+        .ok()
+        .and_then(|_| serde_json::from_str::<Job>(&request).ok());
+    // With no request, or nobody to response, the harness has died.
+    if let Some(job) = job {
+        let response = match host::isolate(job.isolation, job.host.shm_size) {
+            Err(cause) => {
+                Response::IsolationRefused(format!("this machine refuses namespaces: {cause}"))
+            }
+            Ok(()) => supervise(job)
+                .map_or_else(|error| Response::Failed(error.to_string()), Response::Done),
+        };
+        let mut harness = std::io::stdout();
+        let _ = harness
+            .write_all(&serde_json::to_vec(&response).unwrap_or_default())
+            .and_then(|()| harness.flush());
+    }
+    std::process::exit(0);
+}
+
+fn supervise(mut job: Job) -> Result<JobReport> {
+    set_child_subreaper(Some(getpid())).cannot("adopt the job's processes")?;
+    let children_ended = signal_pipe(&[SIGCHLD])?;
+    let told_to_stop = signal_pipe(&[SIGTERM, SIGINT, SIGHUP])?;
+    let scratch = tempfile::Builder::new()
+        .prefix("mpirepro-")
+        .tempdir()
+        .cannot("make the job's folder")?;
+    let fifo = scratch.path().join("output");
+    let output = open_fifo(&fifo).cannot("make the job's output pipe")?;
+    let table = scratch.path().join(interposer::TABLE);
+    let ranks = match (&job.remote, &job.watch) {
+        (Some(remote), _) => Ranks::Remote(AgentPool::await_agents(&job, remote, &fifo)?),
+        (None, Some(watch)) => Ranks::Local(Table::create(&table, watch.ranks)?),
+        (None, None) => Ranks::Unwatched,
+    };
+    if let Ranks::Local(_) = ranks {
+        interposer::connect(&mut job.env, &table, &fifo);
+    }
+    complete_settings(&mut job, scratch.path())?;
+    let mut command = job.command.clone();
+    if let (Ranks::Remote(pool), Some(remote)) = (&ranks, &job.remote) {
+        command.extend(remote.rank.program.clone());
+        job.command.extend(pool.agent_command()?);
+        job.folder = Some(pool.folder().into());
+    }
+
+    let shares_segments = job.isolation == Isolation::None && !job.grace.is_zero();
+    let mut running = Running {
+        segments: shares_segments.then(Segments::before_job),
+        started: Instant::now(),
+        launcher: start(&job, scratch.path(), &fifo)?,
+        capture: Capture::new(job.keep_all_output),
+        output,
+        children_ended,
+        told_to_stop,
+        watcher: job
+            .watch
+            .as_ref()
+            .map(|watch| Watcher::new(watch, job.timeout)),
+        ranks,
+    };
+    let ending = running.until_end(job.timeout);
+    let seconds = running.started.elapsed().as_secs_f64();
+    let ended_itself = matches!(ending, Ok(Ending::Exited(_) | Ending::Killed(_)));
+    let activity = running
+        .last_sample(ending.is_ok() && !ended_itself)
+        .filter(|_| job.watch.is_some());
+    if !ended_itself {
+        running.ask_to_stop(job.grace);
+    }
+    processes::kill_all();
+    running.segments.into_iter().for_each(Segments::remove);
+    Ok(JobReport {
+        command,
+        ending: ending?,
+        output: running.capture.into_text(),
+        seconds,
+        isolation: job.isolation,
+        activity,
+    })
+}
+
+/// Becomes readable when one of the signals arrives.
+pub(super) fn signal_pipe(signals: &[i32]) -> Result<UnixStream> {
+    let connect = || {
+        let (reader, writer) = UnixStream::pair()?;
+        reader.set_nonblocking(true)?;
+        for signal in signals {
+            signal_hook::low_level::pipe::register(*signal, writer.try_clone()?)?;
+        }
+        Ok::<_, std::io::Error>(reader)
+    };
+    connect().cannot("catch signals")
+}
+
+/// Opened for writing too, so that it never reads as ended while the job may still write.
+fn open_fifo(path: &Path) -> std::io::Result<File> {
+    mkfifoat(CWD, path, Mode::RUSR | Mode::WUSR)?;
+    OpenOptions::new()
+        .read(true)
+        .write(true)
+        .custom_flags(libc::O_NONBLOCK)
+        .open(path)
+}
+
+/// Completes the job with what depends on its folder and on the isolation that applies.
+fn complete_settings(job: &mut Job, scratch: &Path) -> Result<()> {
+    job.env.set("TMPDIR", scratch.display());
+    if job.isolation == Isolation::Full {
+        job.command
+            .splice(1..1, std::mem::take(&mut job.loopback.args));
+        job.loopback
+            .env
+            .iter()
+            .for_each(|(name, value)| job.env.default_to(name, value));
+    }
+    if job.isolation == Isolation::None && job.remote.is_none() {
+        job.segment_folder_variables
+            .iter()
+            .for_each(|name| job.env.default_to(name, scratch.display()));
+    }
+    host::shape(&mut job.env, &job.perturb, job.host.deny_cma, job.seed)
+}
+
+fn start(job: &Job, scratch: &Path, fifo: &Path) -> Result<Pid> {
+    let spawn = || {
+        let output = OpenOptions::new().write(true).open(fifo)?;
+        let mut command = Command::new(&job.command[0]);
+        job.env.apply_to(&mut command);
+        let folder = job.folder.clone().unwrap_or_else(|| scratch.join("work"));
+        if job.folder.is_none() {
+            std::fs::create_dir(&folder)?;
+        }
+        command
+            .args(&job.command[1..])
+            .env("PWD", &folder)
+            .current_dir(folder);
+        // A group of its own, or a job that signals its whole group would stop its supervisor.
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        command
+            .stdin(Stdio::null())
+            .stdout(output.try_clone()?)
+            .stderr(output)
+            .spawn()
+    };
+    spawn()
+        .map(|child| Pid::from_child(&child))
+        .cannot(format_args!("start {}", job.command[0]))
+}
+
+/// How the supervisor sees the ranks.
+enum Ranks {
+    Unwatched,
+    Local(Table),
+    Remote(AgentPool),
+}
+
+struct Running {
+    ranks: Ranks,
+    launcher: Pid,
+    started: Instant,
+    output: File,
+    capture: Capture,
+    children_ended: UnixStream,
+    told_to_stop: UnixStream,
+    watcher: Option<Watcher>,
+    segments: Option<Segments>,
+}
+
+impl Running {
+    fn until_end(&mut self, timeout: Duration) -> Result<Ending> {
+        let parent_pipe = std::io::stdin();
+        let deadline = self.started + timeout;
+        let mut next_sample = deadline.min(self.started + TICK);
+        loop {
+            let mut sources = [
+                PollFd::new(&self.output, PollFlags::IN),
+                PollFd::new(&self.children_ended, PollFlags::IN),
+                PollFd::new(&self.told_to_stop, PollFlags::IN),
+                PollFd::new(&parent_pipe, PollFlags::IN),
+            ];
+            wait_for(&mut sources, next_sample);
+            let [has_output, child_ended, signalled, harness_gone] =
+                sources.map(|source| !source.revents().is_empty());
+            if signalled || harness_gone {
+                return Err(Failure::StoppedFromOutside.into());
+            }
+            if has_output {
+                drain(&self.output, Some(&mut self.capture));
+            }
+            if child_ended && let Some(ending) = self.launcher_ending() {
+                return Ok(ending);
+            }
+            let now = Instant::now();
+            if now >= next_sample {
+                next_sample = deadline.min(now + TICK);
+                self.segments.iter_mut().for_each(Segments::scan);
+                let samples = match &mut self.ranks {
+                    Ranks::Unwatched => None,
+                    Ranks::Local(table) => Some(watch::sample(table)),
+                    Ranks::Remote(pool) => pool.samples(),
+                };
+                let watcher = self.watcher.as_mut();
+                if watcher.is_some_and(|watcher| watcher.is_stalled(samples, now >= deadline)) {
+                    return Ok(Ending::Stalled);
+                }
+                if now >= deadline {
+                    return Ok(Ending::TimedOut);
+                }
+            }
+        }
+    }
+
+    fn launcher_ending(&mut self) -> Option<Ending> {
+        while self
+            .children_ended
+            .read(&mut [0; 64])
+            .is_ok_and(|count| count > 0)
+        {}
+        let status = processes::reap(self.launcher).0?;
+        status
+            .exit_status()
+            .map(Ending::Exited)
+            .or(status.terminating_signal().map(Ending::Killed))
+    }
+
+    /// Takes the ranks' last state and output. Ranks on other hosts are ended too.
+    fn last_sample(&mut self, stopped: bool) -> Option<RankActivity> {
+        let Self {
+            output, capture, ..
+        } = self;
+        let activity = match &mut self.ranks {
+            Ranks::Unwatched => None,
+            Ranks::Local(table) => Some(watch::activity(table, stopped)),
+            Ranks::Remote(pool) => {
+                let (activity, notes) =
+                    pool.finish(stopped, |keep| drain(output, keep.then_some(&mut *capture)));
+                capture.push(notes.as_bytes());
+                return Some(activity);
+            }
+        };
+        drain(output, Some(capture));
+        activity
+    }
+
+    /// What the launcher prints from here on is about our signal, not the bug, and is dropped.
+    fn ask_to_stop(&mut self, grace: Duration) {
+        self.segments.iter_mut().for_each(Segments::scan);
+        let _ = kill_process(self.launcher, Signal::TERM);
+        let deadline = Instant::now() + grace;
+        while Instant::now() < deadline && self.launcher_ending().is_none() {
+            let mut sources = [
+                PollFd::new(&self.output, PollFlags::IN),
+                PollFd::new(&self.children_ended, PollFlags::IN),
+            ];
+            wait_for(&mut sources, deadline);
+            let _ = self.output.read(&mut [0; 1 << 16]);
+        }
+    }
+}
+
+/// Reads what is waiting: at most a full pipe's worth, so that endless output cannot hold us.
+fn drain(mut output: &File, mut capture: Option<&mut Capture>) {
+    let mut buffer = [0; 1 << 16];
+    for _ in 0..16 {
+        match output.read(&mut buffer) {
+            Ok(count) if count > 0 => capture
+                .iter_mut()
+                .for_each(|capture| capture.push(&buffer[..count])),
+            _ => break,
+        }
+    }
+}
+
+/// A signal ends the wait early, and its pipe then says why.
+pub(super) fn wait_for(sources: &mut [PollFd], deadline: Instant) {
+    let time =
+        Timespec::try_from(deadline.saturating_duration_since(Instant::now())).unwrap_or_default();
+    let _ = poll(sources, Some(&time));
+}

@@ -1,0 +1,61 @@
+//! What this machine or an MPI lacks. None of it says anything about a bug.
+
+use std::path::PathBuf;
+
+use crate::model::{Family, Language};
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Unavailable {
+    /// Something that the case requires.
+    #[error("needs {0}")]
+    Requirement(String),
+    #[error("needs {ranks} ranks, and the hosts have room for {slots}")]
+    Slots { ranks: u32, slots: u64 },
+    #[error("needs more than the Slurm partition has ({0})")]
+    Partition(String),
+    #[error("needs mpiexec for its `launcher_args`, which srun does not take")]
+    LauncherArgsUnderSrun,
+    #[error("`shm_size` needs a mount namespace, and {0}")]
+    MountNamespace(String),
+    #[error("{0} runs on one host only")]
+    SeveralHosts(Family),
+    #[error("the bundled runtime runs only on the host that mpirepro is on")]
+    BundledOnOtherHost,
+    #[error("across hosts a container needs the host's `launcher` in the config file")]
+    HostLauncher,
+
+    #[error("there is nothing to run: no chosen case has a pinned build or a fault model")]
+    Cells,
+    #[error("there is no mpicc on PATH; install an MPI, or load its module")]
+    MpiOnPath,
+    #[error("{0} is not installed; `mpirepro mpis install {0}` installs it")]
+    NotInstalled(String),
+    #[error("the distribution's {0} is not installed (Debian: apt install {1})")]
+    DistributionPackages(Family, &'static str),
+    #[error("the distribution has no {0}; put yours on PATH and use `system`")]
+    DistributionFamily(Family),
+    #[error("the distribution's {0} is {1}, not {2}")]
+    DistributionVersion(Family, String, String),
+    #[error("{cause}; see {log}\n{output}")]
+    CommitBuild {
+        cause: String,
+        log: PathBuf,
+        output: String,
+    },
+    /// What [`Self::CommitBuild`] said in an earlier, interrupted bisection.
+    #[error("{0}")]
+    EarlierCommitBuild(String),
+
+    #[error("the bundled runtime does not have {0}")]
+    Function(String),
+    #[error("this MPI has no {0} bindings")]
+    Bindings(Language),
+    #[error("this MPI's {0} was made by another version of gfortran")]
+    FortranModule(String),
+    #[error("the compiler {} is missing (Debian: apt install {})", .0, .1.debian_package())]
+    Compiler(String, Language),
+    #[error("Rust reproducers need cargo and rustc; see https://rustup.rs")]
+    Rust,
+    #[error("Rust reproducers need libclang (Debian: apt install libclang-dev)")]
+    Libclang,
+}

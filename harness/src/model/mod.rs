@@ -1,0 +1,43 @@
+//! The vocabulary of every other layer: cases, MPIs by name, outcomes, verdicts and results.
+//!
+//! It is all plain data and pure functions. Nothing here touches a file or a process.
+
+mod case;
+mod cell;
+mod error;
+mod family;
+mod fingerprint;
+mod host;
+mod language;
+mod oracle;
+mod outcome;
+mod results;
+mod scalar;
+mod spec;
+mod stats;
+mod symptom;
+mod tally;
+mod text;
+mod verdict;
+mod version;
+mod yaml;
+
+pub use case::*;
+pub use cell::*;
+pub use error::*;
+pub use family::*;
+pub use fingerprint::*;
+pub use host::*;
+pub use language::*;
+pub use oracle::*;
+pub use outcome::*;
+pub use results::*;
+pub use scalar::*;
+pub use spec::*;
+pub use stats::*;
+pub use symptom::*;
+pub use tally::*;
+pub use text::*;
+pub use verdict::*;
+pub use version::*;
+pub use yaml::*;

@@ -1,0 +1,183 @@
+//! What happened in a run. Everything here is a pure function of what the run left.
+
+mod excerpt;
+mod redact;
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+pub use excerpt::{excerpt, last_lines};
+pub use redact::redact;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::model::find;
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    /// Exit 0.
+    #[default]
+    Pass,
+    /// The library's own assertion.
+    Assertion,
+    /// An MPI error ended the job.
+    MpiError,
+    /// A rank died of a signal.
+    Signal,
+    /// The program failed its own check.
+    NonzeroExit,
+    /// Every live rank waited in MPI, and no call completed.
+    Hang,
+    /// Stopped at the time limit, otherwise.
+    Timeout,
+    /// The bundled runtime caught the program breaking the standard.
+    InvalidProgram,
+    /// The compiler or linker refused the source.
+    BuildError,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outcome {
+    pub kind: Kind,
+    /// One line, the same on every run of one failure.
+    pub signature: String,
+    pub class: Option<String>,
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub expression: Option<String>,
+    pub signal: Option<String>,
+    pub code: Option<i32>,
+    pub rule: Option<String>,
+    /// The calls that ranks were in when a job died of a signal or was stopped.
+    pub calls: BTreeSet<String>,
+}
+
+impl Outcome {
+    pub fn new(kind: Kind, signature: impl Into<String>) -> Self {
+        Self {
+            kind,
+            signature: signature.into(),
+            ..Self::default()
+        }
+    }
+
+    pub fn pass() -> Self {
+        Self::new(Kind::Pass, "pass")
+    }
+
+    pub fn assertion(file: &str, expression: &str) -> Self {
+        let name = file.rsplit('/').next().unwrap_or(file);
+        let expression = expression.trim();
+        Self {
+            file: Some(file.into()),
+            expression: Some(expression.into()),
+            ..Self::new(
+                Kind::Assertion,
+                format!("assertion in {name}: {}", redact(expression)),
+            )
+        }
+    }
+
+    pub fn mpi_error(class: Option<String>, function: Option<&str>) -> Self {
+        let signature = format!(
+            "{}{}",
+            class.as_deref().unwrap_or("MPI error"),
+            within(function)
+        );
+        Self {
+            class,
+            function: function.map(String::from),
+            ..Self::new(Kind::MpiError, signature)
+        }
+    }
+
+    pub fn signal(number: i32, calls: BTreeSet<String>) -> Self {
+        let name = signal_name(number);
+        Self {
+            calls,
+            signal: Some(name.clone()),
+            ..Self::new(Kind::Signal, format!("signal {name}"))
+        }
+    }
+
+    pub fn nonzero_exit(code: i32) -> Self {
+        Self {
+            code: Some(code),
+            ..Self::new(Kind::NonzeroExit, format!("exit status {code}"))
+        }
+    }
+
+    pub fn hang(calls: BTreeSet<String>) -> Self {
+        // Ranks that got through wait in one of these for the others, and how many do varies.
+        let is_telling = |call: &&str| !["MPI_Finalize", "MPI_Barrier"].contains(call);
+        let all = || calls.iter().map(String::as_str);
+        let mut named: Vec<&str> = all().filter(is_telling).collect();
+        if named.is_empty() {
+            named.extend(all().next());
+        }
+        let signature = format!(
+            "hang{}",
+            within(Some(named.join(", ").as_str()).filter(|names| !names.is_empty()))
+        );
+        Self {
+            calls,
+            ..Self::new(Kind::Hang, signature)
+        }
+    }
+
+    pub fn timeout(calls: BTreeSet<String>) -> Self {
+        Self {
+            calls,
+            ..Self::new(Kind::Timeout, "timeout")
+        }
+    }
+
+    pub fn invalid_program(rule: &str, function: Option<&str>) -> Self {
+        Self {
+            rule: Some(rule.into()),
+            function: function.map(String::from),
+            ..Self::new(
+                Kind::InvalidProgram,
+                format!("invalid program: {rule}{}", within(function)),
+            )
+        }
+    }
+
+    pub fn build_error(output: &str) -> Self {
+        let first = find!(
+            output,
+            r"((?:undefined reference to|undefined symbol:|\b[Ee]rror(?:\[\w+\])?:) .*)"
+        );
+        let cause = first.map_or("the compiler failed", |[line]| {
+            line.trim_start_matches("error: ")
+        });
+        Self::new(Kind::BuildError, format!("build error: {}", redact(cause)))
+    }
+}
+
+fn within(function: Option<&str>) -> String {
+    function
+        .map(|function| format!(" in {function}"))
+        .unwrap_or_default()
+}
+
+pub fn signal_name(number: i32) -> String {
+    signal_hook::low_level::signal_name(number).map_or_else(|| format!("SIG{number}"), String::from)
+}
+
+pub fn signal_names() -> impl Iterator<Item = &'static str> {
+    (1..32).filter_map(signal_hook::low_level::signal_name)
+}
+
+pub fn signal_number(name: &str) -> Option<i32> {
+    (1..=64).find(|number| signal_name(*number) == name)
+}

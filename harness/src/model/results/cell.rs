@@ -1,0 +1,245 @@
+//! A cell's result: the object that `--json` prints, and that every report is made from.
+//!
+//! Fields are only ever added, each with a default, so that stored results keep opening.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{
+    Cell, Counts, DEFAULT_VARIANT, Error, Expected, FORMAT, Interval, Isolation, Kind, Outcome,
+    Perturbation, Verdict, labelled,
+};
+
+/// The strategy that made a result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Strategy {
+    Loop,
+    Check,
+    #[default]
+    #[serde(other)]
+    Run,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct CellResult {
+    pub format: u32,
+    pub strategy: Strategy,
+    pub case: String,
+    pub variant: String,
+    /// The spec, as given.
+    pub mpi: String,
+    pub modelled: bool,
+    pub expected: Expected,
+    pub verdict: Verdict,
+    /// Why the cell was skipped, or met an error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    pub runs: u64,
+    /// Runs that did not pass, or that showed a symptom.
+    pub failures: u64,
+    /// How many clean runs it takes to say that the bug is not there. With it, shards that are
+    /// each inconclusive can add up to a verdict.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clean_runs_needed: Option<u64>,
+    pub seconds: f64,
+    /// The 95% interval of the failure rate, from `loop`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rate: Option<Interval>,
+    /// One for each distinct signature, the commonest first.
+    pub outcomes: Vec<OutcomeGroup>,
+    pub fingerprint: BTreeMap<String, String>,
+    pub isolation: Isolation,
+
+    pub ranks: u32,
+    pub args: Vec<String>,
+    /// The case's and the command line's variables; null for one that was unset.
+    pub env: BTreeMap<String, Option<String>>,
+    pub perturb: Perturbation,
+    /// The mpirepro command that runs the cell again.
+    pub command: String,
+    /// The launcher's command line.
+    pub launch: Vec<String>,
+
+    pub title: String,
+    pub tags: Vec<String>,
+    pub reports: Vec<String>,
+    pub fix: Option<String>,
+    pub workaround: Option<String>,
+    /// What counted as the bug.
+    pub symptoms: Vec<String>,
+    /// The reproducer, where a run failed.
+    pub sources: Vec<SourceFile>,
+}
+
+/// A cell's result, with what `check` adds to it.
+#[derive(Debug, Default, Serialize)]
+pub struct Checked {
+    #[serde(flatten)]
+    pub result: CellResult,
+    /// The case says that this variant is wrong on purpose.
+    pub erroneous: bool,
+    /// The seed of the last run, which is the one with the finding if there is any.
+    pub seed: Option<u64>,
+    /// Whether that seed fixed the order of the ranks to the end.
+    pub replayable: bool,
+    /// What the runtime said was wrong, a line each.
+    pub findings: Vec<String>,
+    pub not_examined: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct OutcomeGroup {
+    pub kind: Kind,
+    pub signature: String,
+    pub count: u64,
+    /// These runs showed a symptom.
+    pub matched: bool,
+    /// The log of the first such run, unless it could not be written.
+    pub log: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub class: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expression: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signal: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub code: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    /// The lines of that run's output that matter.
+    pub excerpt: Vec<String>,
+    /// Where the ranks were, if that run had to be stopped.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ranks: Vec<RankGroup>,
+}
+
+/// Ranks that were in the same call.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct RankGroup {
+    pub ranks: Vec<i32>,
+    /// None for ranks outside MPI.
+    pub call: Option<String>,
+    /// The ranks had ended.
+    pub exited: bool,
+    /// The first rank's stack, innermost first, where it could be had.
+    pub stack: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct SourceFile {
+    pub name: String,
+    pub text: Option<String>,
+}
+
+impl CellResult {
+    /// What is known of a cell before it runs.
+    pub fn of(cell: &Cell, command: String) -> Self {
+        let variant = &cell.variant;
+        Self {
+            format: FORMAT,
+            case: cell.case.name.clone(),
+            variant: variant.name.clone(),
+            mpi: cell.spec.to_string(),
+            modelled: cell.spec.is_modelled(),
+            ranks: variant.ranks.get(),
+            args: variant.args.clone(),
+            perturb: variant.perturb,
+            command,
+            title: variant.title.clone(),
+            tags: variant.tags.clone(),
+            reports: variant.reports.clone(),
+            fix: variant.fix.clone(),
+            workaround: variant.workaround.clone(),
+            ..Self::default()
+        }
+    }
+
+    pub fn stopped_by(mut self, error: &Error) -> Self {
+        (self.verdict, self.reason) = (Verdict::of_error(error), Some(error.to_string()));
+        self
+    }
+
+    /// The case, with the variant unless it is the default.
+    pub fn label(&self) -> String {
+        match self.variant.as_str() {
+            DEFAULT_VARIANT => self.case.clone(),
+            variant => format!("{}/{variant}", self.case),
+        }
+    }
+
+    /// The verdict as people read it. A fault model's always says so.
+    pub fn verdict_text(&self) -> String {
+        labelled(self.verdict, self.modelled)
+    }
+
+    pub fn counts(&self) -> Counts {
+        let matched = self.outcomes.iter().filter(|group| group.matched);
+        let matched = matched.fold(0, |sum, group| group.count.saturating_add(sum));
+        Counts::of(self.runs, self.failures, matched)
+    }
+
+    pub fn failing_outcomes(&self) -> impl Iterator<Item = &OutcomeGroup> {
+        self.outcomes
+            .iter()
+            .filter(|group| group.matched || group.kind != Kind::Pass)
+    }
+}
+
+impl OutcomeGroup {
+    /// The group of one run, with no evidence yet.
+    pub fn first(outcome: Outcome, matched: bool) -> Self {
+        Self {
+            count: 1,
+            matched,
+            kind: outcome.kind,
+            signature: outcome.signature,
+            class: outcome.class,
+            function: outcome.function,
+            file: outcome.file,
+            expression: outcome.expression,
+            signal: outcome.signal,
+            code: outcome.code,
+            rule: outcome.rule,
+            ..Self::default()
+        }
+    }
+}
+
+/// "ranks 0-2, 5 in MPI_Waitall", and the stack below it.
+impl std::fmt::Display for RankGroup {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let spans = self
+            .ranks
+            .chunk_by(|a, b| a.checked_add(1) == Some(*b))
+            .map(|span| match span {
+                [first, .., last] => format!("{first}-{last}"),
+                _ => span[0].to_string(),
+            });
+        let plural = if self.ranks.len() == 1 { "" } else { "s" };
+        write!(f, "rank{plural} {} ", spans.collect::<Vec<_>>().join(", "))?;
+        match &self.call {
+            Some(call) => write!(f, "in {call}")?,
+            None if self.exited => f.write_str("exited")?,
+            None => f.write_str("outside MPI")?,
+        }
+        if !self.stack.is_empty() {
+            write!(f, "\n  {}", self.stack.join(" < "))?;
+        }
+        Ok(())
+    }
+}
+
+/// As a result records a time.
+pub fn to_milliseconds(seconds: f64) -> f64 {
+    (seconds * 1000.0).round() / 1000.0
+}

@@ -1,0 +1,21 @@
+//! What commands find, as `--json` prints it. Fields are only ever added.
+
+mod bisection;
+mod cell;
+mod comparison;
+mod hunt;
+mod listing;
+mod merge;
+mod observation;
+mod ratio;
+mod score;
+
+pub use bisection::*;
+pub use cell::*;
+pub use comparison::*;
+pub use hunt::*;
+pub use listing::*;
+pub use merge::*;
+pub use observation::*;
+pub use ratio::*;
+pub use score::*;

@@ -1,0 +1,18 @@
+//! What `new` sees when it runs a draft.
+
+use crate::model::{Fingerprint, Outcome, Spec};
+
+/// The runs on one MPI.
+pub struct Observation {
+    pub spec: Spec,
+    pub fingerprint: Fingerprint,
+    pub runs: u64,
+    pub failures: Vec<FailedRun>,
+    /// The output of a run that passed.
+    pub good_output: Option<String>,
+}
+
+pub struct FailedRun {
+    pub outcome: Outcome,
+    pub output: String,
+}

@@ -1,0 +1,93 @@
+//! What a count of failures says about their rate.
+
+use serde::{Deserialize, Serialize};
+use statrs::distribution::{Beta, ContinuousCDF};
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Interval {
+    pub low: f64,
+    pub high: f64,
+}
+
+/// The Clopper-Pearson 95% interval, which covers at least that often at every rate.
+pub fn rate_interval(failures: u64, runs: u64) -> Interval {
+    let (failed, clean) = (failures as f64, (runs - failures) as f64);
+    let quantile = |a, b, share| Beta::new(a, b).ok().map(|beta| beta.inverse_cdf(share));
+    Interval {
+        low: quantile(failed, clean + 1.0, 0.025).unwrap_or(0.0),
+        high: quantile(failed + 1.0, clean, 0.975).unwrap_or(1.0),
+    }
+}
+
+/// The least number of clean runs after which missing a bug of this rate has odds below `odds`.
+pub fn runs_to_rule_out(rate: f64, odds: f64) -> u64 {
+    ((odds.ln() / (-rate).ln_1p()).floor() as u64).saturating_add(1)
+}
+
+pub fn median(values: &[f64]) -> f64 {
+    statrs::statistics::Median::median(&statrs::statistics::Data::new(values.to_vec()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn intervals_have_their_known_values() {
+        let close = |seen: f64, wanted: f64| (seen - wanted).abs() < 1e-3 * wanted.max(1e-9);
+        let half = rate_interval(5, 10);
+        assert!(
+            close(half.low, 0.187086) && close(half.high, 0.812914),
+            "{half:?}"
+        );
+        for runs in [1, 20, 1000, 1_000_000] {
+            let none = rate_interval(0, runs);
+            assert!(
+                none.low == 0.0 && close(none.high, 1.0 - 0.025f64.powf(1.0 / runs as f64)),
+                "{runs}: {none:?}"
+            );
+        }
+        assert_eq!(rate_interval(7, 7).high, 1.0);
+        assert_eq!(
+            rate_interval(0, 0),
+            Interval {
+                low: 0.0,
+                high: 1.0
+            }
+        );
+    }
+
+    #[test]
+    fn intervals_cover_as_often_as_they_claim() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for runs in [5, 20, 100, 400] {
+            let intervals: Vec<Interval> = (0..=runs)
+                .map(|failures| rate_interval(failures, runs))
+                .collect();
+            for rate in [0.003, 0.05, 0.3, 0.5, 0.97] {
+                let mut trial = || intervals[(0..runs).filter(|_| random.f64() < rate).count()];
+                let covered = (0..2000)
+                    .map(|_| trial())
+                    .filter(|found| (found.low..=found.high).contains(&rate))
+                    .count();
+                // 1900 is 95%, and the simulation's own standard error is 10.
+                assert!(
+                    covered >= 1880,
+                    "{covered} of 2000 at rate {rate} over {runs} runs"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn the_count_of_runs_is_the_least_that_suffices() {
+        for rate in [0.001, 0.05, 0.3, 0.8, 1.0] {
+            let missed = |runs: u64| (1.0f64 - rate).powi(runs as i32);
+            let runs = runs_to_rule_out(rate, 1e-4);
+            assert!(
+                missed(runs) < 1e-4 && missed(runs - 1) >= 1e-4,
+                "rate {rate}: {runs}"
+            );
+        }
+    }
+}

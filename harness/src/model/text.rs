@@ -1,0 +1,113 @@
+//! Searching text, and making users' text safe to show.
+
+/// The groups of the first match of a literal pattern, in which `^` and `$` match at each line.
+macro_rules! find {
+    ($text:expr, $pattern:literal) => {
+        $crate::model::find_all!($text, $pattern).next()
+    };
+}
+
+/// The groups of every match.
+macro_rules! find_all {
+    ($text:expr, $pattern:literal) => {
+        $crate::model::pattern!($pattern)
+            .captures_iter(&$text)
+            .map(|found| found.extract().1)
+    };
+}
+
+/// A literal pattern, compiled on first use.
+macro_rules! pattern {
+    ($pattern:literal) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new(concat!("(?mR)", $pattern)).unwrap());
+        &*PATTERN
+    }};
+}
+pub(crate) use find;
+pub(crate) use find_all;
+pub(crate) use pattern;
+
+/// Text from a case or a log, without the control characters that could drive a terminal.
+pub fn plain(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(
+        |c: char| c.is_control() && c != '\n' && c != '\t',
+        "\u{fffd}",
+    )
+}
+
+/// A user's text on one line.
+pub fn one_line(text: &str) -> String {
+    plain(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+pub fn indent(text: &str, spaces: usize) -> String {
+    text.lines()
+        .map(|line| format!("{:spaces$}{line}", "").trim_end().to_owned())
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// Words as one line that a POSIX shell reads back as the same words.
+pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let words = Vec::from_iter(words);
+    let quoter = shlex::Quoter::new().allow_nul(true);
+    quoter
+        .join(words.iter().map(AsRef::as_ref))
+        .expect("only a NUL cannot be quoted")
+}
+
+pub fn strings(items: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    items.into_iter().map(|item| item.to_string()).collect()
+}
+
+/// A flag and a value, for each of the values.
+pub fn flag_words(flag: &str, values: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    let pair = |value| [flag.into(), value];
+    strings(values).into_iter().flat_map(pair).collect()
+}
+
+/// Whatever comes of a fault model says so.
+pub fn labelled(text: impl std::fmt::Display, modelled: bool) -> String {
+    format!("{text}{}", if modelled { " (modelled)" } else { "" })
+}
+
+/// "; did you mean `x`?" for the closest of `known`, or nothing if none is close.
+pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    known
+        .into_iter()
+        .map(|name| (strsim::jaro_winkler(&typed.to_lowercase(), name), name))
+        .filter(|(likeness, _)| *likeness > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, name)| format!("; did you mean `{name}`?"))
+        .unwrap_or_default()
+}
+
+/// Text as one harmless component of a path.
+pub fn file_name(text: &str) -> String {
+    text.chars()
+        .map(|c| match c {
+            'a'..='z' | 'A'..='Z' | '0'..='9' | '.' | '_' | '+' => c,
+            _ => '-',
+        })
+        .take(60)
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, ..crate::seeded() })]
+
+        #[test]
+        fn a_real_shell_reads_back_the_same_words(words in prop::collection::vec("[ -~\n\té]{0,8}", 1..5)) {
+            let script = format!("printf '%s\\0' {}", shell_line(words.clone()));
+            let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
+            prop_assert_eq!(String::from_utf8(output.stdout).unwrap(), words.join("\0") + "\0");
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! Building a reproducer: once for each content, set of flags and MPI.
+
+mod inputs;
+pub mod instrument;
+mod rust;
+
+use std::path::{Path, PathBuf};
+
+use super::Mpi;
+use super::cache::{Cache, Memo, digest};
+use super::toolchain::Toolchain;
+use crate::exec::events::{Extent, Task};
+use crate::exec::{Ending, Job, JobReport, interposer, is_switched_on};
+use crate::model::{
+    Family, Language, Result, Unavailable, Usage, file_name, find, find_all, pattern,
+};
+
+/// The names of the standard's C functions, without `MPI_`.
+const STANDARD_FUNCTIONS: &str = include_str!("standard_functions.txt");
+
+/// What to compile.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Recipe {
+    pub folder: PathBuf,
+    pub files: Vec<String>,
+    pub leading_flags: Vec<String>,
+    pub flags: Vec<String>,
+    /// Compile with the hooks through which the bundled runtime sees loads and stores.
+    pub instrumented: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Built {
+    Program(PathBuf),
+    /// The compiler or linker refused the source. That is an outcome, and is never cached.
+    Refused(JobReport),
+}
+
+/// Builds programs into the cache. A build is known by its contents, so a source that is rewritten
+/// in place is built again.
+#[derive(Debug, Default)]
+pub struct Builder(Memo<String, Result<Built>>);
+
+impl Builder {
+    /// Calls the compiler at most once in this process for each content, even if it refuses.
+    pub fn build(&self, recipe: &Recipe, mpi: &Mpi, cache: &Cache) -> Result<Built> {
+        let key = digest(&(recipe, inputs::contents(recipe)?, &mpi.build_key));
+        self.0
+            .get(key.clone(), || compile(recipe, &key, mpi, cache))
+    }
+}
+
+fn compile(recipe: &Recipe, key: &str, mpi: &Mpi, cache: &Cache) -> Result<Built> {
+    let language = check_tools(&recipe.files, mpi, cache)?;
+    let rustc = (language == Language::Rust).then(rust::compiler_version);
+    let key = digest(&(key, rustc.transpose()?, strict_flags(language)));
+    let stem = Path::new(&recipe.files[0]).file_stem().unwrap_or_default();
+    let name = file_name(&stem.to_string_lossy());
+
+    let mut refusal = None;
+    let entry = cache.entry("builds", &key).guarding([&name]);
+    let built = entry.ensure(|folder| {
+        let program = folder.join(&name);
+        let commands = match language {
+            Language::Rust => vec![rust::command(recipe, mpi, &program, cache)?],
+            _ => native_commands(recipe, language, &mpi.tools, &program),
+        };
+        let _task = Task::begin(Extent::Step, &format!("building {}", recipe.files[0]));
+        for command in commands {
+            let mut env = mpi.tools.build_environment();
+            // Messages are matched against symptoms, so they must not be translated.
+            env.set("LC_ALL", "C");
+            let job = Job::tool(command).with_env(env).in_folder(&recipe.folder);
+            let report = job.run()?;
+            if !report.succeeded() {
+                check_refusal(&report, mpi)?;
+                // The error keeps the entry out of the cache.
+                return Err(refusal.insert(report).failure("the build failed", 4));
+            }
+        }
+        Ok(())
+    });
+    match refusal {
+        Some(report) => Ok(Built::Refused(report)),
+        None => built.map(|folder| Built::Program(folder.join(&name))),
+    }
+}
+
+/// Compiles one of the harness's own C files, the first of `files`, and gives the output's folder.
+fn compile_own_c(
+    what: &str,
+    files: &[(&str, &str)],
+    options: &str,
+    output: &str,
+    cache: &Cache,
+) -> Result<PathBuf> {
+    cache.store("helpers", files, &[output], |folder| {
+        let mut command = vec![Language::C.compiler(), files[0].0, "-O1", "-o", output];
+        command.extend(options.split(' '));
+        command.extend(strict_flags(Language::C));
+        let report = Job::tool(command).in_folder(folder).run()?;
+        report.require_success(format_args!("cannot build {what}"), 6)
+    })
+}
+
+/// The folder that holds the call interposer.
+pub fn build_interposer(cache: &Cache) -> Result<PathBuf> {
+    let what = "the call interposer (--no-watch runs without it)";
+    let source = interposer::source();
+    let files = [("interposer.c", source.as_str())];
+    compile_own_c(
+        what,
+        &files,
+        "-shared -fPIC -ldl",
+        interposer::LIBRARY,
+        cache,
+    )
+}
+
+/// The program's language, if this machine and this MPI can build it.
+pub fn check_tools(files: &[String], mpi: &Mpi, cache: &Cache) -> Result<Language> {
+    let language = Language::of_program(files).map_err(Usage::BadValue)?;
+    if !mpi.tools.wrapper(language).exists() {
+        return Err(Unavailable::Bindings(language).into());
+    }
+    require_compiler(language, &mpi.tools)?;
+    if language == Language::Rust {
+        rust::check_tools(mpi, cache)?;
+    }
+    Ok(language)
+}
+
+/// Checks for the compiler that the wrapper would call.
+pub fn require_compiler(language: Language, tools: &Toolchain) -> Result<()> {
+    if tools.container.is_some() {
+        // Its compiler is inside, where this process cannot look.
+        return Ok(());
+    }
+    let path = tools.build_environment().get("PATH");
+    let mut show = std::process::Command::new(tools.wrapper(language));
+    tools.build_environment().apply_to(&mut show);
+    let shown = show
+        .arg("-show")
+        .output()
+        .ok()
+        .filter(|shown| shown.status.success());
+    let line = shown
+        .map(|shown| String::from_utf8_lossy(&shown.stdout).into_owned())
+        .unwrap_or_default();
+    match line.split_whitespace().next() {
+        Some(compiler)
+            if which::which_in(compiler.trim_matches(['"', '\'']), path, ".").is_err() =>
+        {
+            Err(Unavailable::Compiler(compiler.into(), language).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// With `MPIREPRO_STRICT` set, warnings are errors.
+pub fn strict_flags(language: Language) -> &'static [&'static str] {
+    match language {
+        _ if !is_switched_on("MPIREPRO_STRICT") => &[],
+        Language::Rust => &["-Dwarnings"],
+        _ => &["-Wall", "-Wextra", "-Werror"],
+    }
+}
+
+/// A name that begins with `-` or `@` would be read as an option.
+fn as_input(file: &str) -> String {
+    let folder = if file.starts_with(['-', '@']) {
+        "./"
+    } else {
+        ""
+    };
+    format!("{folder}{file}")
+}
+
+fn native_commands(
+    recipe: &Recipe,
+    language: Language,
+    tools: &Toolchain,
+    program: &Path,
+) -> Vec<Vec<String>> {
+    let text = |path: &Path| path.display().to_string();
+    let start = |language: Language| {
+        let mut command = vec![
+            text(tools.wrapper(language)),
+            // With DWARF 5, addr2line 2.40 blames the including file for a line in a header.
+            "-gdwarf-4".into(),
+            "-O1".into(),
+            "-pthread".into(),
+        ];
+        command.extend(strict_flags(language).iter().map(|flag| (*flag).into()));
+        if language == Language::Fortran {
+            // Module files would otherwise land beside the user's sources.
+            command.push(format!("-J{}", text(&program.with_file_name(""))));
+        }
+        command
+    };
+    let sources = recipe
+        .files
+        .iter()
+        .filter_map(|file| Some((as_input(file), Language::of_file(file)?)));
+
+    let mut commands = Vec::new();
+    let mut link = start(language);
+    if recipe.instrumented || sources.clone().any(|(_, own)| own != language) {
+        for (index, (file, own)) in sources.enumerate() {
+            let object = text(&program.with_file_name(format!("{index}.o")));
+            // The flag is left out of the link, so the hooks come from the runtime and not libtsan.
+            let hooks = recipe
+                .instrumented
+                .then(|| "-fsanitize=thread".to_owned())
+                .into_iter()
+                .collect();
+            let input = vec!["-c".into(), file, "-o".into(), object.clone()];
+            commands.push(
+                [
+                    start(own),
+                    hooks,
+                    recipe.leading_flags.clone(),
+                    input,
+                    recipe.flags.clone(),
+                ]
+                .concat(),
+            );
+            link.push(object);
+        }
+    } else {
+        link.extend(recipe.leading_flags.clone());
+        link.extend(sources.map(|(file, _)| file));
+    }
+    commands.push(
+        [
+            link,
+            vec!["-o".into(), text(program)],
+            recipe.flags.clone(),
+            tools.link_flags.clone(),
+            vec!["-lm".into()],
+        ]
+        .concat(),
+    );
+    commands
+}
+
+/// Fails if the build's failure says nothing about the source.
+fn check_refusal(report: &JobReport, mpi: &Mpi) -> Result<()> {
+    let (ending, output) = (report.ending, &report.output);
+    let broken = pattern!("No space left on device|Disk quota exceeded|Killed signal|out of memory allocating|Cannot allocate memory").is_match(output);
+    if broken || !matches!(ending, Ending::Exited(_)) {
+        return Err(report.failure(format_args!("the compiler could not finish ({ending})"), 4));
+    }
+    if let Some([module]) = find!(
+        output,
+        r"Cannot read module file '(?:[^']*/)?(mpi\w*\.mod)'"
+    ) {
+        return Err(Unavailable::FortranModule(module.into()).into());
+    }
+    let mut missing = find_all!(
+        output,
+        r"(?:undefined reference to|implicit declaration of function|undeclared function|cannot find function) .P?(MPIX?_\w+)"
+    )
+    .chain(find_all!(output, r"'P?(MPIX?_\w+)' was not declared"))
+    .map(|[function]| function);
+    match missing.find(|function| is_standard(function)) {
+        Some(function) if mpi.family() == Family::Bundled => {
+            Err(Unavailable::Function(function.into()).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// False for a misspelling, which is the program's mistake. Extensions count as standard.
+pub fn is_standard(function: &str) -> bool {
+    let name = function.trim_start_matches("MPI_");
+    let name = name.strip_suffix("_c").unwrap_or(name);
+    function.starts_with("MPIX_")
+        || name.starts_with("T_")
+        || STANDARD_FUNCTIONS
+            .split_whitespace()
+            .any(|known| known == name)
+}

@@ -1,0 +1,296 @@
+//! From a program and an MPI to the job that runs it.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::time::Duration;
+
+use super::Mpi;
+use super::container::Container;
+use super::family::Traits;
+use super::route::{ClusterOptions, Route, Starter};
+use crate::exec::remote::{Assignment, Remote};
+use crate::exec::watch::{DEFAULT_STALL, Watch};
+use crate::exec::{Environment, Job, Loopback, hosts, interposer, slurm, trampoline};
+use crate::model::{
+    Criterion, Isolation, Kind, Ranks, Result, Unavailable, Variant, affects_mpi, strings,
+};
+
+/// Inherited variables that would make a launcher join a batch system's or another launcher's job.
+const OUTER_JOB_PREFIXES: [&str; 6] = [
+    "SLURM_",
+    "PBS_",
+    "LSB_",
+    "PMI_",
+    "PMIX_RANK",
+    "OMPI_COMM_WORLD_",
+];
+
+/// A launcher needs longer to stop its daemons on other hosts.
+const REMOTE_GRACE: Duration = Duration::from_secs(5);
+
+/// How jobs are started, whatever the case.
+#[derive(Clone, Debug, Default)]
+pub struct LaunchOptions {
+    pub no_isolate: bool,
+    /// Run without the call interposer.
+    pub no_watch: bool,
+    pub cluster: ClusterOptions,
+}
+
+impl LaunchOptions {
+    /// The flags that give these options again.
+    pub fn flags(&self) -> Vec<String> {
+        let isolation = strings(self.no_isolate.then_some("--no-isolate"));
+        let watch = strings(self.no_watch.then_some("--no-watch"));
+        [isolation, watch, self.cluster.flags()].concat()
+    }
+
+    /// How many jobs go side by side. This host's idle processors say nothing of another's.
+    pub fn jobs(&self, given: Option<NonZeroUsize>) -> Option<NonZeroUsize> {
+        given.or((!self.cluster.is_local()).then_some(NonZeroUsize::MIN))
+    }
+}
+
+/// A job with no settings of a case's.
+pub fn plain_job(
+    mpi: &Mpi,
+    ranks: Ranks,
+    program: Vec<String>,
+    timeout: Duration,
+    options: &LaunchOptions,
+) -> Result<Job> {
+    job_with(
+        mpi,
+        ranks,
+        Vec::new(),
+        program,
+        mpi.tools.run_environment(),
+        timeout,
+        options,
+    )
+}
+
+/// The job that runs a variant. `interposer` is the call interposer's folder, if it is to be used.
+pub fn job(
+    mpi: &Mpi,
+    variant: &Variant,
+    program: &Path,
+    criterion: &Criterion,
+    interposer: Option<&Path>,
+    options: &LaunchOptions,
+) -> Result<Job> {
+    let family = mpi.family();
+    let mut env = mpi.tools.run_environment();
+    for (name, value) in variant.env_for(family) {
+        match value {
+            // Replacing these outright would lose the MPI itself.
+            Some(value) if name == "LD_LIBRARY_PATH" || name == "PATH" => {
+                env.prepend(&name, Path::new(&value))
+            }
+            Some(value) => env.set(&name, value),
+            None => env.unset(&name),
+        }
+    }
+    let command = [vec![program.display().to_string()], variant.args.clone()].concat();
+    let mut job = job_with(
+        mpi,
+        variant.ranks,
+        variant.launcher_args_for(family),
+        command,
+        env,
+        variant.timeout,
+        options,
+    )?;
+    let needs_fabric =
+        variant.requires.infiniband || variant.requires.hosts.is_some_and(|hosts| hosts.get() > 1);
+    if needs_fabric && job.isolation == Isolation::Full {
+        job.isolation = Isolation::SharedMemory;
+    }
+    if let Some(folder) = interposer {
+        interposer::preload(job.rank_env(), folder);
+        job.watch = Some(Watch {
+            ranks: variant.ranks.get(),
+            stall: stall_time(variant, criterion),
+        });
+    }
+    if mpi.tools.container.is_some() {
+        Container::pass_libraries(job.rank_env());
+    }
+    match &mut job.remote {
+        Some(remote) => {
+            (remote.rank.deny_cma, remote.rank.perturb) = (variant.host.deny_cma, variant.perturb)
+        }
+        None => (job.host, job.perturb) = (variant.host.clone(), variant.perturb),
+    }
+    Ok(job)
+}
+
+/// For how long every rank must wait before the job is called hung. None leaves it to the time limit.
+pub fn stall_time(variant: &Variant, criterion: &Criterion) -> Option<Duration> {
+    let mut symptoms = criterion.symptoms().iter();
+    let may_hang = symptoms.any(|symptom| symptom.kind == Kind::Hang);
+    variant.stall.or(may_hang.then_some(DEFAULT_STALL))
+}
+
+fn job_with(
+    mpi: &Mpi,
+    ranks: Ranks,
+    launcher_args: Vec<String>,
+    program: Vec<String>,
+    mut env: Environment,
+    timeout: Duration,
+    options: &LaunchOptions,
+) -> Result<Job> {
+    let traits = mpi.traits();
+    let settings = &traits.launcher;
+    let under_srun = mpi.route.as_ref().is_some_and(Route::is_srun);
+    if under_srun && !launcher_args.is_empty() {
+        return Err(Unavailable::LauncherArgsUnderSrun.into());
+    }
+    let launcher_args = [mpi.tools.launcher_args.clone(), launcher_args].concat();
+    // Taken now, since the launcher gives a rank the very variables that are unset below.
+    let rank_env = mpi.route.as_ref().map(|_| for_other_hosts(env.clone()));
+
+    for (name, _) in std::env::vars_os() {
+        let name = name.to_string_lossy();
+        if OUTER_JOB_PREFIXES
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
+            && !(under_srun && name.starts_with("SLURM_"))
+            && !env.changes().contains_key(&*name)
+        {
+            env.unset(&name);
+        }
+    }
+    (traits.prepare)(&mut env);
+    settings
+        .env
+        .iter()
+        .for_each(|(name, value)| env.default_to(name, value));
+    // Open MPI refuses a list of interfaces to include beside one to exclude.
+    let is_contradicted = |name: &str| {
+        name.ends_with("_include") && env.get(&name.replace("_include", "_exclude")).is_some()
+    };
+    let loopback_env = settings
+        .loopback_env
+        .iter()
+        .filter(|(name, _)| !is_contradicted(name));
+
+    // A private /dev/shm would hide whatever the job needs from the host's.
+    let temporary = std::env::temp_dir();
+    let is_hidden = [Path::new(&program[0]), &mpi.library, &temporary]
+        .iter()
+        .any(|path| path.starts_with("/dev/shm"));
+    let unless_given = |defaults: &[&'static [&'static str]]| {
+        let kept = defaults.iter().filter(|option| {
+            !launcher_args
+                .iter()
+                .any(|given| given.trim_start_matches('-') == option[0].trim_start_matches('-'))
+        });
+        kept.flat_map(|option| strings(*option)).collect::<Vec<_>>()
+    };
+    let launcher = [
+        vec![mpi.tools.launcher.display().to_string()],
+        unless_given(settings.essential_args),
+        unless_given(settings.args),
+        launcher_args.clone(),
+        vec!["-n".into(), ranks.to_string()],
+    ]
+    .concat();
+    if let Some((route, rank_env)) = mpi.route.as_ref().zip(rank_env) {
+        let rank = Assignment {
+            program: mpi.tools.entered(program),
+            env: rank_env,
+            ..Assignment::default()
+        };
+        return Ok(Job {
+            command: multi_host_command(mpi, route, ranks, launcher, &mut env)?,
+            remote: Some(Remote {
+                ranks: ranks.get(),
+                address: route.address,
+                shared: route.shared.clone(),
+                rank,
+            }),
+            grace: REMOTE_GRACE,
+            env,
+            timeout,
+            ..Job::default()
+        });
+    }
+    Ok(Job {
+        isolation: if options.no_isolate || is_hidden {
+            Isolation::None
+        } else {
+            Isolation::Full
+        },
+        loopback: Loopback {
+            args: unless_given(settings.loopback_args),
+            env: loopback_env
+                .map(|(name, value)| ((*name).into(), (*value).into()))
+                .collect(),
+        },
+        command: [
+            launcher,
+            trampoline::protect(match &mpi.tools.container {
+                Some(container) if container.holds_launcher => program,
+                _ => mpi.tools.entered(program),
+            }),
+        ]
+        .concat(),
+        segment_folder_variables: strings(settings.segment_folder_variables),
+        grace: traits.grace,
+        env,
+        timeout,
+        ..Job::default()
+    })
+}
+
+/// Launchers differ in what they forward, so the variables that matter travel with the agent.
+fn for_other_hosts(mut env: Environment) -> Environment {
+    let inherited = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    for name in
+        inherited.filter(|name| affects_mpi(name) || name == "PATH" || name == "LD_LIBRARY_PATH")
+    {
+        if let Some(value) = env.get(&name) {
+            env.set(&name, value);
+        }
+    }
+    // Every launcher forwards these, and its own `--mca` must win over them.
+    env.without("OMPI_MCA_")
+}
+
+/// The command that starts ranks along a route, up to the program.
+fn multi_host_command(
+    mpi: &Mpi,
+    route: &Route,
+    ranks: Ranks,
+    launcher: Vec<String>,
+    env: &mut Environment,
+) -> Result<Vec<String>> {
+    let family = mpi.family();
+    let Some(multi_host) = Traits::of(family).launcher.multi_host else {
+        return Err(Unavailable::SeveralHosts(family).into());
+    };
+    let counts = hosts::place(&route.hosts, ranks.get(), route.ranks_per_host)?;
+    Ok(match &route.starter {
+        Starter::Srun(plugin) => slurm::srun(
+            plugin.as_deref().unwrap_or(multi_host.slurm_plugin),
+            &counts,
+        ),
+        Starter::Launcher(shell) => {
+            let placed = route.hosts.iter().zip(counts);
+            let list: Vec<String> = placed
+                .map(|(host, count)| format!("{}:{count}", host.name))
+                .collect();
+            let shell = shell
+                .iter()
+                .flat_map(|shell| (multi_host.remote_shell)(shell.display().to_string(), env));
+            let mut command = launcher;
+            command.splice(
+                1..1,
+                shell.chain([multi_host.hosts_flag.into(), list.join(",")]),
+            );
+            command
+        }
+    })
+}

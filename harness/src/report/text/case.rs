@@ -1,0 +1,147 @@
+//! Cases, as `list` and `show` describe them.
+
+use super::{BOLD, styled, table};
+use crate::model::{
+    Case, HostSettings, Listing, Requirements, Time, Variant, indent, one_line, plain, shell_line,
+    strings,
+};
+
+pub fn list(listings: &[Listing]) -> String {
+    let heading = ["case", "affects", "title"].map(|name| styled(BOLD, name));
+    let row = |listing: &Listing| {
+        let affects = strings(&listing.affects).join(", ");
+        vec![one_line(listing.case), affects, one_line(listing.title)]
+    };
+    let rows = [heading.into()].into_iter().chain(listings.iter().map(row));
+    table(&Vec::from_iter(rows))
+}
+
+pub fn describe(case: &Case) -> String {
+    let base = case.base();
+    let mut sections = vec![styled(
+        BOLD,
+        one_line(&format!("{}: {}", case.name, base.title)),
+    )];
+    sections.extend(base.summary.as_deref().map(|summary| plain(summary.trim())));
+    let file = (
+        "file",
+        case.file
+            .iter()
+            .map(|file| file.display().to_string())
+            .collect(),
+    );
+    sections.push(rows(
+        details(base)
+            .into_iter()
+            .chain([file])
+            .filter(|(_, lines)| !lines.is_empty()),
+    ));
+    for variant in &case.variants[1..] {
+        let differing = details(variant)
+            .into_iter()
+            .zip(details(base))
+            .filter(|(own, base)| own != base);
+        let shown = differing.map(|((heading, lines), _)| {
+            (
+                heading,
+                if lines.is_empty() {
+                    vec!["none".into()]
+                } else {
+                    lines
+                },
+            )
+        });
+        sections.push(format!(
+            "{}\n{}",
+            styled(BOLD, format!("variant {}", variant.name)),
+            indent(&rows(shown), 2)
+        ));
+    }
+    sections.join("\n\n")
+}
+
+fn rows(details: impl Iterator<Item = (&'static str, Vec<String>)>) -> String {
+    let rows = details.flat_map(|(heading, lines)| {
+        let headings = [heading].into_iter().chain(std::iter::repeat(""));
+        headings
+            .zip(lines)
+            .map(|(heading, line)| vec![heading.into(), one_line(&line)])
+    });
+    table(&rows.collect::<Vec<_>>())
+}
+
+/// Under each heading, the lines that `show` prints.
+pub fn details(variant: &Variant) -> [(&'static str, Vec<String>); 20] {
+    let joined = |words: &[String], separator| {
+        strings(Some(words.join(separator)).filter(|line| !line.is_empty()))
+    };
+    let common = variant.env.iter().map(|variable| (String::new(), variable));
+    let own = variant.families.iter().flat_map(|(family, settings)| {
+        let scoped = move |variable| (format!(" (on {family})"), variable);
+        settings.env.iter().map(scoped)
+    });
+    let env = common.chain(own).map(|(scope, (name, value))| match value {
+        Some(value) => format!("{name}={value}{scope}"),
+        None => format!("unset {name}{scope}"),
+    });
+    let affects = variant.affects.iter().flat_map(|entry| {
+        let symptoms = entry.symptoms.iter().flatten();
+        let there = symptoms.map(|symptom| format!("- there: {symptom}"));
+        [entry.to_string()].into_iter().chain(there)
+    });
+    let mut tags = variant.tags.clone();
+    tags.extend(variant.erroneous.then(|| "erroneous on purpose".into()));
+    let sources = variant.program.sources();
+    let flags = [variant.leading_cflags.clone(), variant.cflags.clone()].concat();
+    let HostSettings { shm_size, deny_cma } = variant.host;
+    let mut host = strings(shm_size.map(|size| format!("a /dev/shm of {size}")));
+    host.extend(deny_cma.then(|| "process_vm_readv refused".into()));
+    let metric = variant
+        .metric
+        .iter()
+        .map(|metric| format!("{}, from `{}`", metric.name, metric.pattern));
+    let model = variant.modelled().map(|it| format!("bundled+{}", it.fault));
+    [
+        ("reports", variant.reports.clone()),
+        ("tags", joined(&tags, ", ")),
+        ("source", strings(sources.iter().map(|it| it.1.display()))),
+        ("flags", joined(&flags, " ")),
+        ("ranks", strings([variant.ranks])),
+        ("args", joined(&[shell_line(&variant.args)], "")),
+        ("env", env.collect()),
+        ("timeout", strings([Time(variant.timeout)])),
+        ("stall", strings(variant.stall.map(Time))),
+        ("requires", requirements(&variant.requires)),
+        ("host", host),
+        ("perturb", joined(&variant.perturb.flags(), " ")),
+        ("metric", metric.collect()),
+        ("symptoms", strings(&variant.symptoms)),
+        ("affects", affects.collect()),
+        ("unaffected", strings(&variant.unaffected)),
+        ("pinned", joined(&strings(&variant.pinned), ", ")),
+        ("modelled", strings(model)),
+        ("fix", strings(&variant.fix)),
+        ("workaround", strings(&variant.workaround)),
+    ]
+}
+
+fn requirements(needs: &Requirements) -> Vec<String> {
+    let families = needs.mpi.as_ref().map(|families| strings(&families.0));
+    let single = [
+        needs.hosts.map(|hosts| format!("hosts: {hosts}")),
+        needs.arch.clone(),
+        needs.infiniband.then(|| "InfiniBand".into()),
+        needs.memory.map(|memory| format!("{memory} of memory")),
+        needs.cpu.as_ref().map(|features| features.0.join(", ")),
+        families.map(|names| names.join(" or ")),
+        needs
+            .standard
+            .as_ref()
+            .map(|standard| format!("MPI {standard}")),
+    ];
+    let facts = needs
+        .facts
+        .iter()
+        .map(|(fact, value)| format!("{fact}={value}"));
+    single.into_iter().flatten().chain(facts).collect()
+}

@@ -1,0 +1,128 @@
+//! One cell in full: what was expected, what happened, and how to see it again.
+
+use super::{BOLD, style_of, styled};
+use crate::model::{
+    CellResult, Expected, Kind, OutcomeGroup, Verdict, indent, one_line, plain, rate_interval,
+};
+
+pub fn evidence(result: &CellResult) -> String {
+    let verdict = styled(style_of(result.verdict), result.verdict_text());
+    let heading = format!(
+        "{}: {verdict}",
+        styled(
+            BOLD,
+            one_line(&format!("{} on {}", result.label(), result.mpi))
+        )
+    );
+    let mut lines: Vec<String> = result
+        .reason
+        .iter()
+        .cloned()
+        .chain(explanation(result))
+        .collect();
+    lines.extend(result.rate.map(|_| rate_text(result)));
+    let shown = result.outcomes.iter().filter(|group| {
+        result.rate.is_some() || result.failures == 0 || group.matched || group.kind != Kind::Pass
+    });
+    lines.extend(shown.map(|group| outcome(group, result.runs)));
+    if result.verdict == Verdict::Reproduced && !result.modelled {
+        lines.extend(remedies(result));
+    }
+    lines.push(format!("rerun: {}", result.command));
+    format!("{heading}\n{}", indent(&plain(&lines.join("\n")), 2))
+}
+
+pub(super) fn remedies(result: &CellResult) -> Vec<String> {
+    let labelled = [("fix", &result.fix), ("workaround", &result.workaround)];
+    labelled
+        .into_iter()
+        .filter_map(|(label, text)| Some(format!("{label}: {}", one_line(text.as_ref()?))))
+        .collect()
+}
+
+pub fn explanation(result: &CellResult) -> Option<String> {
+    let runs = result.runs;
+    match result.verdict {
+        Verdict::Fixed => Some(format!(
+            "The case expects the bug here, and {runs} runs passed. If it is gone, narrow `affects`."
+        )),
+        Verdict::Regressed => {
+            Some("The case lists this MPI as unaffected, and the bug showed.".into())
+        }
+        Verdict::Inconclusive => Some(format!(
+            "The bug did not show in {runs} runs, which is too few to say that it is absent."
+        )),
+        Verdict::Failed if !result.symptoms.is_empty() => {
+            let expected = if result.expected == Expected::Unaffected {
+                "A pass was expected. "
+            } else {
+                ""
+            };
+            Some(format!(
+                "{expected}The failure is not the bug, which is: {}",
+                result.symptoms.join("; or ")
+            ))
+        }
+        _ => None,
+    }
+}
+
+fn outcome(group: &OutcomeGroup, runs: u64) -> String {
+    let count = if runs > 1 {
+        format!("{} of {runs} runs: ", group.count)
+    } else {
+        String::new()
+    };
+    let warning = if group.matched && group.kind == Kind::Pass {
+        ", with the symptom in its output"
+    } else {
+        ""
+    };
+    let mut details: Vec<String> = group.ranks.iter().map(ToString::to_string).collect();
+    details.extend(group.excerpt.iter().map(|line| format!("| {line}")));
+    details.extend(
+        group
+            .log
+            .iter()
+            .map(|log| format!("log: {}", log.display())),
+    );
+    format!(
+        "{count}{}{warning}\n{}",
+        group.signature,
+        indent(&details.join("\n"), 2)
+    )
+    .trim_end()
+    .into()
+}
+
+/// The failure rate with its interval, or the bound that no failures give.
+pub fn rate_text(result: &CellResult) -> String {
+    let (failures, runs) = (result.failures, result.runs);
+    let interval = result.rate.unwrap_or_else(|| rate_interval(failures, runs));
+    let time = format!("{:.1} s", result.seconds);
+    let (low, high) = (
+        percent(interval.low, f64::floor),
+        percent(interval.high, f64::ceil),
+    );
+    match failures {
+        0 => format!("no failures in {runs} runs and {time}: the rate is under {high} at 95%"),
+        _ => {
+            let rate = percent(failures as f64 / runs as f64, f64::round);
+            format!(
+                "{failures} of {runs} runs failed in {time}: {rate}, between {low} and {high} at 95%"
+            )
+        }
+    }
+}
+
+/// Two significant figures. Bounds are rounded outwards, so that they stay true.
+pub fn percent(share: f64, round: fn(f64) -> f64) -> String {
+    let percent = share * 100.0;
+    let decimals = if percent > 0.0 {
+        (1.0 - percent.log10().floor()).max(0.0)
+    } else {
+        0.0
+    };
+    let scale = 10f64.powf(decimals);
+    format!("{}%", round(percent * scale) / scale)
+}

@@ -1,0 +1,219 @@
+//! The results of a command, as text to paste into a bug report.
+
+use std::collections::BTreeMap;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::cell::{evidence, remedies};
+use super::mpis::describe_mpi;
+use super::{BOLD, DIM, style_of, styled, table};
+use crate::model::{CellResult, Kind, Verdict, indent, labelled, one_line, plain};
+
+const MOST_COLUMNS: usize = 6;
+const MODEL_COLUMN: &str = "fault model";
+
+pub fn summary(results: &[CellResult]) -> String {
+    let is_one_case = results.iter().all(|result| result.case == results[0].case);
+    let in_full = |result: &&CellResult| {
+        result.verdict.is_surprise()
+            || result.verdict != Verdict::Skipped
+                && (result.rate.is_some() || is_one_case && result.failures > 0)
+    };
+    let mut sections = vec![matrix(results), mpis(results)];
+    sections.push(known_bugs(results.iter().filter(|result| !in_full(result))));
+    sections.push(reasons(results, Verdict::Skipped));
+    sections.extend(
+        results
+            .iter()
+            .filter(in_full)
+            .filter(|result| result.verdict != Verdict::Error)
+            .map(evidence),
+    );
+    sections.push(reasons(results, Verdict::Error));
+    sections.push(totals(results));
+    sections.retain(|section| !section.is_empty());
+    sections.join("\n\n")
+}
+
+/// Cases against MPIs; with too many MPIs for a line, each case lists its own.
+fn matrix(results: &[CellResult]) -> String {
+    let mut rows: IndexMap<String, Vec<&CellResult>> = IndexMap::new();
+    for result in results {
+        rows.entry(one_line(&result.label()))
+            .or_default()
+            .push(result);
+    }
+    let models_share_a_column = rows.len() > 1
+        && rows
+            .values()
+            .all(|row| row.iter().filter(|result| result.modelled).count() < 2);
+    let column = |result: &CellResult| {
+        if result.modelled && models_share_a_column {
+            MODEL_COLUMN.into()
+        } else {
+            one_line(&result.mpi)
+        }
+    };
+    let columns: IndexSet<String> = results.iter().map(column).collect();
+    let shown = |result: &CellResult| styled(style_of(result.verdict), result.verdict_text());
+
+    // Two cases of one name, from different folders, would land on one place in the grid.
+    let collides = rows.values().any(|row| {
+        row.iter()
+            .map(|result| column(result))
+            .collect::<IndexSet<_>>()
+            .len()
+            < row.len()
+    });
+    if columns.len() > MOST_COLUMNS || collides {
+        let lines = rows.iter().flat_map(|(label, row)| {
+            let first = |index| {
+                if index == 0 {
+                    label.clone()
+                } else {
+                    String::new()
+                }
+            };
+            row.iter().enumerate().map(move |(index, result)| {
+                vec![first(index), one_line(&result.mpi), shown(result)]
+            })
+        });
+        return table(&lines.collect::<Vec<_>>());
+    }
+    let heading = ["case"]
+        .into_iter()
+        .chain(columns.iter().map(String::as_str))
+        .map(|name| styled(BOLD, name));
+    let mut lines = vec![heading.collect()];
+    for (label, row) in rows {
+        let cell = |name: &String| {
+            row.iter()
+                .find(|result| column(result) == *name)
+                .map_or(styled(DIM, "-"), |result| shown(result))
+        };
+        lines.push(
+            [label]
+                .into_iter()
+                .chain(columns.iter().map(cell))
+                .collect(),
+        );
+    }
+    table(&lines)
+}
+
+fn mpis(results: &[CellResult]) -> String {
+    let mut seen = IndexMap::<&str, (&CellResult, IndexSet<String>)>::new();
+    for result in results
+        .iter()
+        .filter(|result| !result.fingerprint.is_empty() && !result.modelled)
+    {
+        let launched = !result.launch.is_empty()
+            && result
+                .outcomes
+                .iter()
+                .all(|group| group.kind != Kind::BuildError);
+        seen.entry(&result.mpi)
+            .or_insert((result, IndexSet::new()))
+            .1
+            .extend(launched.then(|| result.isolation.to_string()));
+    }
+    let line = |(result, isolation): (&CellResult, IndexSet<String>)| {
+        let description = describe_mpi(&result.fingerprint);
+        let (facts, settings) = description.split_once('\n').unwrap_or((&description, ""));
+        let isolation: String = isolation.iter().map(|text| format!("; {text}")).collect();
+        format!(
+            "{}: {facts}{isolation}\n{}",
+            one_line(&result.mpi),
+            indent(settings, 2)
+        )
+        .trim_end()
+        .to_owned()
+    };
+    seen.into_values().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// What each real MPI was seen to have, and what to do about it.
+fn known_bugs<'a>(results: impl Iterator<Item = &'a CellResult>) -> String {
+    let mut bugs: IndexMap<String, Vec<&CellResult>> = IndexMap::new();
+    for result in results.filter(|result| result.verdict == Verdict::Reproduced && !result.modelled)
+    {
+        bugs.entry(result.label()).or_default().push(result);
+    }
+    let entry = |(label, cells): (String, Vec<&CellResult>)| {
+        let not_a_bug = ["user-error", "allowed-by-standard"]
+            .into_iter()
+            .find(|tag| cells[0].tags.iter().any(|own| own == tag));
+        let title = one_line(&cells[0].title)
+            + &not_a_bug.map(|tag| format!(" [{tag}]")).unwrap_or_default();
+        let seen = cells.iter().flat_map(|cell| {
+            cell.failing_outcomes()
+                .map(|group| one_line(&format!("{}: {}", cell.mpi, group.signature)))
+        });
+        let details: Vec<String> = seen.chain(remedies(cells[0])).collect();
+        format!(
+            "{}: {title}\n{}",
+            styled(BOLD, one_line(&label)),
+            indent(&details.join("\n"), 2)
+        )
+    };
+    titled("Reproduced", bugs.into_iter().map(entry).collect())
+}
+
+/// Cells with one reason are listed together: a broken MPI has as many as there are cases.
+fn reasons(results: &[CellResult], verdict: Verdict) -> String {
+    let mut by_reason: IndexMap<&str, Vec<&CellResult>> = IndexMap::new();
+    for result in results.iter().filter(|result| result.verdict == verdict) {
+        by_reason
+            .entry(result.reason.as_deref().unwrap_or_default())
+            .or_default()
+            .push(result);
+    }
+    let entry = |(reason, cells): (&str, Vec<&CellResult>)| {
+        let listed = |names: IndexSet<String>, what: &str| match names.len() {
+            0..=3 => names.into_iter().collect::<Vec<_>>().join(", "),
+            count => format!("{count} {what}"),
+        };
+        let cases = listed(cells.iter().map(|cell| cell.label()).collect(), "cases");
+        let mpis = listed(cells.iter().map(|cell| cell.mpi.clone()).collect(), "MPIs");
+        let rerun = if verdict == Verdict::Error {
+            format!("\n  rerun: {}", cells[0].command)
+        } else {
+            String::new()
+        };
+        plain(&format!("{cases} on {mpis}: {reason}{rerun}"))
+    };
+    titled(
+        if verdict == Verdict::Error {
+            "Errors"
+        } else {
+            "Skipped"
+        },
+        by_reason.into_iter().map(entry).collect(),
+    )
+}
+
+fn titled(title: &str, entries: Vec<String>) -> String {
+    if entries.is_empty() {
+        String::new()
+    } else {
+        format!(
+            "{}\n{}",
+            styled(BOLD, title),
+            indent(&entries.join("\n"), 2)
+        )
+    }
+}
+
+fn totals(results: &[CellResult]) -> String {
+    let mut counts = BTreeMap::new();
+    for result in results {
+        // A model's failure never counts as a reproduction on a real MPI.
+        let is_model = result.modelled && result.verdict == Verdict::Reproduced;
+        *counts.entry((result.verdict, is_model)).or_insert(0) += 1;
+    }
+    let part = |((verdict, is_model), count): ((Verdict, bool), u32)| {
+        let text = labelled(format_args!("{count} {verdict}"), is_model);
+        styled(style_of(verdict), text)
+    };
+    counts.into_iter().map(part).collect::<Vec<_>>().join(", ")
+}
