@@ -137,7 +137,7 @@ pub fn place(hosts: &[Host], ranks: u32, per_host: Option<NonZeroU32>) -> Result
     Ok(counts)
 }
 
-/// The address from which this host reaches the others, and so at which they can response.
+/// The address from which this host reaches the others, and so at which they can answer.
 pub fn own_address(hosts: &[&str]) -> Result<IpAddr> {
     let route_to = |host: &str| {
         let mut addresses: Vec<_> = (host, 9).to_socket_addrs().ok()?.collect();

@@ -11,7 +11,7 @@ use super::watch::RankExit;
 use crate::model::{Context, Result};
 
 pub const LIBRARY: &str = "libmpi-interposer.so";
-pub(super) const TABLE: &str = "activity";
+pub(super) const TABLE: &str = "calls";
 const HEADER_BYTES: usize = 4096;
 const SLOT_BYTES: usize = 64;
 

@@ -41,7 +41,7 @@ pub fn run_helper_if_requested() {
         .read_line(&mut request)
         .ok()
         .and_then(|_| serde_json::from_str::<Job>(&request).ok());
-    // With no request, or nobody to response, the harness has died.
+    // With no request, or nobody to answer, the harness has died.
     if let Some(job) = job {
         let response = match host::isolate(job.isolation, job.host.shm_size) {
             Err(cause) => {

@@ -64,7 +64,7 @@ pub fn summary(report: &Report) -> String {
     let looped = in_order().filter(|cell| cell.result.rate.is_some());
     page.table(
         "## Failure rates\n",
-        ["SavedCell", "Verdict", "Failed", "Rate (95% interval)"],
+        ["Cell", "Verdict", "Failed", "Rate (95% interval)"],
         looped.map(rate_row),
     );
     for rows in SavedComparison::tables(&report.comparisons) {
@@ -94,7 +94,7 @@ pub fn summary(report: &Report) -> String {
     );
     page.table(
         "## Skipped\n",
-        ["SavedCell", "Reason"],
+        ["Cell", "Reason"],
         skipped.map(|cell| {
             vec![
                 cell_name(cell),
@@ -240,7 +240,7 @@ fn rate_row(cell: &SavedCell) -> Vec<String> {
 
 fn comparison_heading(first: &SavedComparison) -> String {
     format!(
-        "## SavedComparison of {}\n\nA is {}, and B is {}. {}\n\n{}",
+        "## Comparison of {}\n\nA is {}, and B is {}. {}\n\n{}",
         prose(&first.heading()),
         code(&first.a.to_string()),
         code(&first.b.to_string()),

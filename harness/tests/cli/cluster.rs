@@ -2,8 +2,8 @@
 
 mod config;
 mod hosts;
-mod lab;
 mod slurm;
+mod testbed;
 
 use config::*;
 use hosts::*;
@@ -14,7 +14,7 @@ use crate::support::{Need, Test, test};
 
 const MPICH: Need = Mpi("system:mpich");
 const OPEN_MPI: Need = Mpi("system:openmpi");
-const LAB: Need = Machine(lab::is_possible);
+const TESTBED: Need = Machine(testbed::is_possible);
 const SLURM: Need = Program("slurmctld");
 
 pub const TESTS: &[Test] = &[
@@ -25,39 +25,49 @@ pub const TESTS: &[Test] = &[
     ),
     test!(a_bad_config_file_is_refused_by_line),
     test!(a_failed_set_up_is_an_error),
-    test!(an_mpi_in_a_container_runs, MPICH, Program("bwrap"), LAB),
+    test!(an_mpi_in_a_container_runs, MPICH, Program("bwrap"), TESTBED),
     test!(mpis_lists_the_sites_and_checks_the_host, MPICH),
     test!(a_bad_host_or_hostfile_is_refused),
-    test!(the_control_passes_across_two_hosts, MPICH, OPEN_MPI, LAB),
+    test!(
+        the_control_passes_across_two_hosts,
+        MPICH,
+        OPEN_MPI,
+        TESTBED
+    ),
     test!(
         remote_ranks_get_their_places_and_variables,
         MPICH,
         OPEN_MPI,
-        LAB
+        TESTBED
     ),
-    test!(a_remote_hang_is_described_and_cleared, MPICH, OPEN_MPI, LAB),
-    test!(remote_failures_keep_their_kind, MPICH, LAB),
+    test!(
+        a_remote_hang_is_described_and_cleared,
+        MPICH,
+        OPEN_MPI,
+        TESTBED
+    ),
+    test!(remote_failures_keep_their_kind, MPICH, TESTBED),
     test!(
         a_killed_harness_leaves_nothing_on_other_hosts,
         MPICH,
         OPEN_MPI,
-        LAB
+        TESTBED
     ),
-    test!(a_host_that_fails_is_an_error, MPICH, LAB),
+    test!(a_host_that_fails_is_an_error, MPICH, TESTBED),
     test!(
         srun_starts_one_world_in_an_allocation,
         MPICH,
         OPEN_MPI,
         SLURM,
-        LAB
+        TESTBED
     ),
-    test!(a_loop_of_200_runs_comes_back_as_one_result, SLURM, LAB),
-    test!(a_matrix_goes_through_an_array, MPICH, SLURM, LAB),
+    test!(a_loop_of_200_runs_comes_back_as_one_result, SLURM, TESTBED),
+    test!(a_matrix_goes_through_an_array, MPICH, SLURM, TESTBED),
     test!(
         a_cancelled_or_pre_empted_task_is_an_error,
         MPICH,
         SLURM,
-        LAB
+        TESTBED
     ),
-    test!(ending_the_harness_cancels_its_jobs, SLURM, LAB),
+    test!(ending_the_harness_cancels_its_jobs, SLURM, TESTBED),
 ];

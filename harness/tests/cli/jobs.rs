@@ -20,6 +20,7 @@ pub const TESTS: &[Test] = &[
     test!(harnesses_killed_at_random_leave_nothing_and_a_usable_cache),
     test!(two_harnesses_share_an_empty_cache),
     test!(a_corrupt_cache_gives_no_false_verdict),
+    test!(a_source_rewritten_in_place_is_built_again),
     test!(
         a_full_disk_is_an_error_and_no_verdict,
         Machine(has_namespaces)
@@ -393,4 +394,27 @@ fn host_settings_reach_the_job() {
     for seen in ["shm <50331648>", "cma <refused>", "cpus <1>"] {
         assert!(log.contains(seen), "no {seen} in {log}");
     }
+}
+
+/// The first cell's program replaces its own source, which the second cell of the command shares.
+fn a_source_rewritten_in_place_is_built_again() {
+    let project = Project::new();
+    let (source, next) = (project.path("x/x.c"), project.path("next.c"));
+    let renames = "#include <stdio.h>\nint main(int n, char **v) { rename(v[1], v[n - 1]); }\n";
+    let case = format!("title: t\nsource: x.c\nranks: 1\nargs: [{next:?}, {source:?}]\n");
+    project
+        .write("x/x.c", renames)
+        .write("next.c", "int main(void) { return 7; }\n")
+        .write("x/case.yaml", case + "variants: {second: {}}");
+    let args = [
+        "run",
+        "x",
+        "--mpi=bundled",
+        "--variant=all",
+        "-j1",
+        "--json",
+    ];
+    let results = project.run(&args).json();
+    let signatures = [0, 1].map(|cell| &results[cell]["outcomes"][0]["signature"]);
+    assert_eq!(signatures, ["pass", "exit status 7"]);
 }

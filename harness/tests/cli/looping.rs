@@ -17,6 +17,7 @@ pub const TESTS: &[Test] = &[
     test!(until_fail_stops_at_the_first),
     test!(no_failures_are_a_bound),
     test!(ctrl_c_prints_the_result_so_far),
+    test!(saved_shards_get_the_verdict_of_one_long_loop),
 ];
 
 const AFFECTED: &str = "affects: [{mpi: bundled}]";
@@ -168,4 +169,27 @@ fn ctrl_c_prints_the_result_so_far() {
         result["verdict"] == "reproduced" && result["runs"].as_u64().unwrap() >= 8,
         "{result:#}"
     );
+}
+
+fn saved_shards_get_the_verdict_of_one_long_loop() {
+    for (expectation, runs, wanted) in [
+        (AFFECTED, ["1", "1"], "inconclusive"),
+        (AFFECTED, ["1", "2"], "fixed"),
+        (FLAKY, ["13", "12"], "inconclusive"),
+        (FLAKY, ["13", "13"], "fixed"),
+    ] {
+        let project = project(".", expectation);
+        for (file, runs) in ["a", "b"].into_iter().zip(runs) {
+            let shard = project.run(&["loop", "x", "--mpi", "bundled", "--runs", runs, "--json"]);
+            assert_eq!(shard.one()["verdict"], "inconclusive");
+            project.write(file, shard.stdout);
+        }
+        let table = project.run(&["report", "a", "b"]).exits(0).stdout;
+        let row = table.lines().find(|row| row.starts_with("x "));
+        assert_eq!(
+            row.unwrap().split_whitespace().nth(1),
+            Some(wanted),
+            "{table}"
+        );
+    }
 }

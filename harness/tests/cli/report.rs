@@ -9,6 +9,7 @@ pub const TESTS: &[Test] = &[
     test!(a_stored_file_of_format_1_opens),
     test!(a_fresh_run_becomes_an_issue_with_its_reproducer),
     test!(shards_of_a_loop_become_one_cell),
+    test!(a_check_that_names_no_strategy_stays_apart_from_a_run),
     test!(only_surprises_fail_in_junit),
     test!(a_model_is_labelled_and_never_counted_as_real),
     test!(newer_results_are_accepted),
@@ -180,6 +181,7 @@ fn shards_of_a_loop_become_one_cell() {
         &reports.markdown,
         "| reproduced | 5 of 10 | 50% (18% to 82%) |",
     );
+    assert_has(&reports.markdown, "| Cell | Verdict | Failed |");
     assert_has(&reports.markdown, "5 of 10 runs: hang");
     assert_has(&reports.markdown, "| reproduced | 1 of 5 |");
     assert_has(&reports.html, r#"x1="18.7%" x2="81.3%""#);
@@ -190,6 +192,14 @@ fn shards_of_a_loop_become_one_cell() {
         .run(&["report", "once", "./once"])
         .exits(0)
         .says("1 of 5 runs failed");
+}
+
+fn a_check_that_names_no_strategy_stays_apart_from_a_run() {
+    let run = cell(json!({"command": "mpirepro run bw-hang"}));
+    let stored = cell(json!({"command": "mpirepro check bw-hang"}));
+    let named = cell(json!({"strategy": "check"}));
+    assert_eq!(reports(&[run, stored.clone()]).tests().len(), 2);
+    assert_eq!(reports(&[named, stored]).tests().len(), 1);
 }
 
 fn only_surprises_fail_in_junit() {

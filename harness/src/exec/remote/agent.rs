@@ -102,7 +102,7 @@ fn supervise(credentials: &Path) -> Result<ExitStatus> {
         .cannot("hear from the harness")?;
     let output = connect(&credentials, true)?;
     // The rank inherits the descriptor.
-    let file = memfd_create("activity", MemfdFlags::empty()).cannot("make the call table")?;
+    let file = memfd_create("calls", MemfdFlags::empty()).cannot("make the call table")?;
     let table_path = format!("/proc/self/fd/{}", file.as_raw_fd());
     let mut supervisor = RankSupervisor {
         table: Table::in_file(File::from(file), 1).cannot("make the call table")?,

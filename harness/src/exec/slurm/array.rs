@@ -134,7 +134,7 @@ impl Array {
         Ok(array)
     }
 
-    /// Each task's state and the reason for it. None if the controller did not response, which may pass.
+    /// Each task's state and the reason for it. None if the controller did not answer, which may pass.
     fn states(&self) -> Option<BTreeMap<usize, String>> {
         let args = [
             "--noheader",

@@ -1,4 +1,4 @@
-use super::lab::{log_of, with_case};
+use super::testbed::{log_of, with_case};
 use crate::support::Project;
 
 pub fn a_module_is_loaded_once_and_reaches_the_ranks() {
@@ -154,7 +154,7 @@ pub fn mpis_lists_the_sites_and_checks_the_host() {
 
     let mut limited = std::process::Command::new("prlimit");
     limited
-        .args(["--memlock=32768", super::lab::MPIREPRO, "mpis"])
+        .args(["--memlock=32768", super::testbed::MPIREPRO, "mpis"])
         .env("MPIREPRO_CACHE", cache);
     crate::support::Ran::from(limited.output().unwrap())
         .exits(0)

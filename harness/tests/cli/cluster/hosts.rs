@@ -3,7 +3,9 @@ use std::process::Command;
 use rustix::process::Signal;
 use serde_json::json;
 
-use super::lab::{Lab, MPIREPRO, eventually, finish, log_of, signal, with_case, write_case};
+use super::testbed::{
+    MPIREPRO, Testbed, eventually, finish, log_of, signal, with_case, write_case,
+};
 use crate::support::{Project, Ran};
 
 const BOTH: &str = "system:openmpi,system:mpich";
@@ -16,9 +18,9 @@ const LEFTOVERS: [&str; 5] = [
     "hydra_pmi_proxy",
 ];
 
-fn across(lab: &Lab, args: &[&str]) -> Command {
-    let shell = lab.state.path().join("remote-shell");
-    let mut command = lab.command(&[
+fn across(testbed: &Testbed, args: &[&str]) -> Command {
+    let shell = testbed.state.path().join("remote-shell");
+    let mut command = testbed.command(&[
         MPIREPRO,
         "run",
         "--json",
@@ -32,21 +34,21 @@ fn across(lab: &Lab, args: &[&str]) -> Command {
     command
 }
 
-fn run(lab: &Lab, args: &[&str]) -> Ran {
-    across(lab, args).output().unwrap().into()
+fn run(testbed: &Testbed, args: &[&str]) -> Ran {
+    across(testbed, args).output().unwrap().into()
 }
 
 #[track_caller]
-fn nothing_is_left(lab: &Lab) {
+fn nothing_is_left(testbed: &Testbed) {
     for text in LEFTOVERS {
         eventually(&format!("no `{text}` is left"), || {
-            lab.processes(text).is_empty()
+            testbed.processes(text).is_empty()
         });
     }
-    let shell = lab.state.path().join("remote-shell");
+    let shell = testbed.state.path().join("remote-shell");
     for node in ["node1", "node2"] {
         let files = || {
-            lab.run(&[
+            testbed.run(&[
                 shell.to_str().unwrap(),
                 node,
                 "ls /dev/shm; find /tmp -xdev -type f",
@@ -80,8 +82,8 @@ pub fn a_bad_host_or_hostfile_is_refused() {
 }
 
 pub fn the_control_passes_across_two_hosts() {
-    let lab = Lab::start("two-hosts.sh");
-    let results = run(&lab, &["bw-hang", "--mpi", BOTH, "--mpi", "bundled"])
+    let testbed = Testbed::start("two-hosts.sh");
+    let results = run(&testbed, &["bw-hang", "--mpi", BOTH, "--mpi", "bundled"])
         .exits(0)
         .json();
     let verdicts: Vec<_> = results
@@ -91,16 +93,18 @@ pub fn the_control_passes_across_two_hosts() {
     assert_eq!(verdicts, ["passed", "passed", "skipped"], "{results:?}");
     assert_eq!(results[0]["fingerprint"]["route"], "hosts");
     assert!(log_of(&results[0]).contains("node1:1,node2:1"));
-    nothing_is_left(&lab);
+    nothing_is_left(&testbed);
 }
 
 pub fn remote_ranks_get_their_places_and_variables() {
-    let lab = Lab::start("two-hosts.sh");
+    let testbed = Testbed::start("two-hosts.sh");
     write_case(
-        &lab.project,
+        &testbed.project,
         "ranks: 3\nrequires: {hosts: 2}\nargs: [':']\nenv: {GREETING: \"a 'b' $c\"}\n",
     );
-    lab.project.write("hosts", "node2 slots=4\r\nnode1:4\r\n");
+    testbed
+        .project
+        .write("hosts", "node2 slots=4\r\nnode1:4\r\n");
     let args = [
         "here",
         "--mpi",
@@ -111,7 +115,7 @@ pub fn remote_ranks_get_their_places_and_variables() {
         "2",
     ];
     let ran = Ran::from(
-        across(&lab, &args)
+        across(&testbed, &args)
             .env("UCX_LOG_LEVEL", "error")
             .output()
             .unwrap(),
@@ -125,21 +129,24 @@ pub fn remote_ranks_get_their_places_and_variables() {
             assert!(log.contains(&line), "{log}");
         }
     }
-    run(&lab, &["here", "--mpi", BOTH, "--hosts", "node1"])
+    run(&testbed, &["here", "--mpi", BOTH, "--hosts", "node1"])
         .exits(3)
         .says("needs 2 hosts");
-    run(&lab, &["here", "--mpi", BOTH, "--hosts", "node1:1,node2:1"])
-        .exits(3)
-        .says("room for 2");
+    run(
+        &testbed,
+        &["here", "--mpi", BOTH, "--hosts", "node1:1,node2:1"],
+    )
+    .exits(3)
+    .says("room for 2");
 }
 
 pub fn a_remote_hang_is_described_and_cleared() {
-    let lab = Lab::start("two-hosts.sh");
+    let testbed = Testbed::start("two-hosts.sh");
     write_case(
-        &lab.project,
+        &testbed.project,
         "args: [hang]\nstall: 1s\nsymptoms: [{kind: hang}]\naffects: [{mpi: any}]\n",
     );
-    for result in run(&lab, &["here", "--mpi", BOTH]).exits(0).json() {
+    for result in run(&testbed, &["here", "--mpi", BOTH]).exits(0).json() {
         // The case was not written for two hosts, so it expects nothing of them.
         assert_eq!(
             [&result["verdict"], &result["expected"]],
@@ -154,17 +161,17 @@ pub fn a_remote_hang_is_described_and_cleared() {
             [json!([[0], "MPI_Barrier"]), json!([[1], "MPI_Recv"])]
         );
     }
-    assert_eq!(lab.processes("whereabouts"), [""; 0]);
-    nothing_is_left(&lab);
+    assert_eq!(testbed.processes("whereabouts"), [""; 0]);
+    nothing_is_left(&testbed);
 }
 
 pub fn remote_failures_keep_their_kind() {
-    let lab = Lab::start("two-hosts.sh");
+    let testbed = Testbed::start("two-hosts.sh");
     for (action, field, wanted) in [
         ("crash", "signal", json!("SIGSEGV")),
         ("error", "class", json!("MPI_ERR_RANK")),
     ] {
-        let result = run(&lab, &["here", "--mpi", "system:mpich", "--", action])
+        let result = run(&testbed, &["here", "--mpi", "system:mpich", "--", action])
             .exits(1)
             .one();
         assert_eq!(result["outcomes"][0][field], wanted, "{result}");
@@ -172,21 +179,23 @@ pub fn remote_failures_keep_their_kind() {
 }
 
 pub fn a_killed_harness_leaves_nothing_on_other_hosts() {
-    let lab = Lab::start("two-hosts.sh");
+    let testbed = Testbed::start("two-hosts.sh");
     for mpi in BOTH.split(',') {
         let harness = across(
-            &lab,
+            &testbed,
             &["here", "--mpi", mpi, "--timeout", "10m", "--", "hang"],
         )
         .spawn()
         .unwrap();
-        eventually("the job hangs", || !lab.processes("sleep 999").is_empty());
-        let agent = lab.processes("--rank-keeper").remove(0);
+        eventually("the job hangs", || {
+            !testbed.processes("sleep 999").is_empty()
+        });
+        let agent = testbed.processes("--rank-keeper").remove(0);
         let ticket = std::path::Path::new(agent.split_once("--rank-keeper ").unwrap().1);
         assert!(ticket.exists());
         signal(&harness, Signal::KILL);
         finish(harness);
-        nothing_is_left(&lab);
+        nothing_is_left(&testbed);
         eventually("the job's folder is gone", || {
             !ticket.parent().unwrap().exists()
         });
@@ -194,24 +203,27 @@ pub fn a_killed_harness_leaves_nothing_on_other_hosts() {
 }
 
 pub fn a_host_that_fails_is_an_error() {
-    let lab = Lab::start("two-hosts.sh");
+    let testbed = Testbed::start("two-hosts.sh");
     write_case(
-        &lab.project,
+        &testbed.project,
         "args: [hang]\ntimeout: 10m\nsymptoms: [{kind: signal}, {kind: nonzero-exit}]\n",
     );
-    let harness = across(&lab, &["here", "--mpi", "system:mpich"])
+    let harness = across(&testbed, &["here", "--mpi", "system:mpich"])
         .spawn()
         .unwrap();
-    eventually("the job hangs", || !lab.processes("sleep 999").is_empty());
+    eventually("the job hangs", || {
+        !testbed.processes("sleep 999").is_empty()
+    });
     // The end of its first process takes a whole node down.
-    let first = lab.processes("--node node2").pop().unwrap();
-    lab.run(&[
-        "sh",
-        "-c",
-        "kill -KILL $0",
-        first.split_whitespace().next().unwrap(),
-    ])
-    .exits(0);
+    let first = testbed.processes("--node node2").pop().unwrap();
+    testbed
+        .run(&[
+            "sh",
+            "-c",
+            "kill -KILL $0",
+            first.split_whitespace().next().unwrap(),
+        ])
+        .exits(0);
     let ran = finish(harness)
         .exits(3)
         .says("lost contact with a rank on node2");

@@ -3,14 +3,14 @@ use std::process::Child;
 use rustix::process::Signal;
 use serde_json::json;
 
-use super::lab::{Lab, MPIREPRO, eventually, finish, log_of, signal, write_case};
+use super::testbed::{MPIREPRO, Testbed, eventually, finish, log_of, signal, write_case};
 
 /// Whatever Slurm does to this case's ranks would pass for its bug.
 const ANY_END_IS_A_SYMPTOM: &str = "args: [hang]\ntimeout: 10m\nsymptoms: [{kind: signal}, {kind: nonzero-exit}, {kind: mpi-error}]\n";
 
 /// One line for each task that Slurm remembers.
-fn queue(lab: &Lab, format: &str) -> Vec<String> {
-    let listing = lab.run(&[
+fn queue(testbed: &Testbed, format: &str) -> Vec<String> {
+    let listing = testbed.run(&[
         "squeue",
         "--noheader",
         "--array",
@@ -21,16 +21,17 @@ fn queue(lab: &Lab, format: &str) -> Vec<String> {
     listing.exits(0).stdout.lines().map(String::from).collect()
 }
 
-fn submit(lab: &Lab, args: &[&str]) -> Child {
-    lab.command(&[&[MPIREPRO], args, &["--slurm", "--json"]].concat())
+fn submit(testbed: &Testbed, args: &[&str]) -> Child {
+    testbed
+        .command(&[&[MPIREPRO], args, &["--slurm", "--json"]].concat())
         .spawn()
         .unwrap()
 }
 
 pub fn srun_starts_one_world_in_an_allocation() {
-    let lab = Lab::start("slurm.sh");
+    let testbed = Testbed::start("slurm.sh");
     write_case(
-        &lab.project,
+        &testbed.project,
         "variants:
   abort: {args: [abort], symptoms: [{kind: nonzero-exit, code: 7}]}
   crash: {args: [crash], symptoms: [{kind: signal, signal: SIGSEGV}]}
@@ -51,7 +52,7 @@ pub fn srun_starts_one_world_in_an_allocation() {
         ("system:openmpi", "--mpi=pmix"),
         ("system:mpich", "--mpi=pmi2"),
     ] {
-        let results = lab
+        let results = testbed
             .run(&[&inside[..], &[mpi, "--variant", "all"]].concat())
             .exits(0)
             .json();
@@ -66,15 +67,15 @@ pub fn srun_starts_one_world_in_an_allocation() {
         );
         assert!(log_of(&results[0]).contains("rank 1 on node1"));
     }
-    let mismatched = lab.run(&[&inside[..], &["system:mpich", "--slurm-mpi", "none"]].concat());
+    let mismatched = testbed.run(&[&inside[..], &["system:mpich", "--slurm-mpi", "none"]].concat());
     mismatched.exits(3).says("two worlds of one rank");
 }
 
 pub fn a_loop_of_200_runs_comes_back_as_one_result() {
-    let lab = Lab::start("slurm.sh");
+    let testbed = Testbed::start("slurm.sh");
     // At this rate a task's 50 runs settle nothing, and all 200 do.
     write_case(
-        &lab.project,
+        &testbed.project,
         "symptoms: [{kind: signal}]\naffects: [{mpi: bundled, rate: 0.05}]\n",
     );
     let args = [
@@ -88,7 +89,7 @@ pub fn a_loop_of_200_runs_comes_back_as_one_result() {
         "--time-limit",
         "30",
     ];
-    let result = finish(submit(&lab, &[&args[..], &passed].concat()))
+    let result = finish(submit(&testbed, &[&args[..], &passed].concat()))
         .exits(1)
         .one();
     let seen = json!([
@@ -99,15 +100,15 @@ pub fn a_loop_of_200_runs_comes_back_as_one_result() {
     assert_eq!(seen, json!(["fixed", 200, 200]));
     assert!(result["rate"]["high"].as_f64().unwrap() < 0.02);
     assert_eq!(
-        queue(&lab, "%T %P %a %l"),
+        queue(&testbed, "%T %P %a %l"),
         ["COMPLETED urgent physics 30:00"; 4]
     );
 }
 
 pub fn a_matrix_goes_through_an_array() {
-    let lab = Lab::start("slurm.sh");
+    let testbed = Testbed::start("slurm.sh");
     write_case(
-        &lab.project,
+        &testbed.project,
         "variants: {failing: {ranks: 3, args: [fail], symptoms: [{kind: nonzero-exit, code: 5}]}}\n",
     );
     let args = [
@@ -118,28 +119,28 @@ pub fn a_matrix_goes_through_an_array() {
         "--mpi",
         "bundled,system:mpich",
     ];
-    let results = finish(submit(&lab, &args)).exits(1).json();
+    let results = finish(submit(&testbed, &args)).exits(1).json();
     let verdicts: Vec<_> = results
         .iter()
         .map(|result| result["verdict"].clone())
         .collect();
     assert_eq!(verdicts, ["passed", "passed", "regressed", "reproduced"]);
     assert_eq!(results[3]["launch"][0], "srun");
-    assert_eq!(queue(&lab, "%T"), ["COMPLETED"; 4]);
-    write_case(&lab.project, "requires: {hosts: 2}\n");
-    let too_wide = finish(submit(&lab, &["run", "here", "--mpi", "system:mpich"])).exits(3);
+    assert_eq!(queue(&testbed, "%T"), ["COMPLETED"; 4]);
+    write_case(&testbed.project, "requires: {hosts: 2}\n");
+    let too_wide = finish(submit(&testbed, &["run", "here", "--mpi", "system:mpich"])).exits(3);
     assert_eq!(
         too_wide.says("more than the Slurm partition has").one()["verdict"],
         "skipped"
     );
-    finish(submit(&lab, &["run", "here", "--partition", "absent"]))
+    finish(submit(&testbed, &["run", "here", "--partition", "absent"]))
         .exits(3)
         .says("invalid partition");
 }
 
 pub fn a_cancelled_or_pre_empted_task_is_an_error() {
-    let lab = Lab::start("slurm.sh");
-    write_case(&lab.project, ANY_END_IS_A_SYMPTOM);
+    let testbed = Testbed::start("slurm.sh");
+    write_case(&testbed.project, ANY_END_IS_A_SYMPTOM);
     let run = [
         MPIREPRO,
         "run",
@@ -166,11 +167,13 @@ pub fn a_cancelled_or_pre_empted_task_is_an_error() {
         (&allocated, &cancel_step, "Slurm ended the job"),
     ] {
         eventually("the last job is gone", || {
-            lab.processes("sleep 999").is_empty()
+            testbed.processes("sleep 999").is_empty()
         });
-        let harness = lab.command(command).spawn().unwrap();
-        eventually("the job hangs", || !lab.processes("sleep 999").is_empty());
-        lab.run(interference).exits(0);
+        let harness = testbed.command(command).spawn().unwrap();
+        eventually("the job hangs", || {
+            !testbed.processes("sleep 999").is_empty()
+        });
+        testbed.run(interference).exits(0);
         let result = finish(harness).exits(3).says(wanted).one();
         assert_eq!(
             json!([result["verdict"], result["failures"]]),
@@ -180,21 +183,23 @@ pub fn a_cancelled_or_pre_empted_task_is_an_error() {
 }
 
 pub fn ending_the_harness_cancels_its_jobs() {
-    let lab = Lab::start("slurm.sh");
+    let testbed = Testbed::start("slurm.sh");
     for (ending, code) in [(Signal::INT, Some(130)), (Signal::KILL, None)] {
         let harness = submit(
-            &lab,
+            &testbed,
             &[
                 "loop", "here", "--mpi", "bundled", "--for", "10m", "--tasks", "3",
             ],
         );
         eventually("a task runs", || {
-            queue(&lab, "%T").contains(&"RUNNING".into())
+            queue(&testbed, "%T").contains(&"RUNNING".into())
         });
         signal(&harness, ending);
         assert_eq!(finish(harness).code, code);
         eventually("every task is cancelled", || {
-            queue(&lab, "%T").iter().all(|state| state == "CANCELLED")
+            queue(&testbed, "%T")
+                .iter()
+                .all(|state| state == "CANCELLED")
         });
     }
 }

@@ -22,13 +22,13 @@ pub fn is_possible() -> bool {
 }
 
 /// Everything in it ends when it is dropped, or when the test dies.
-pub struct Lab {
+pub struct Testbed {
     holder: Child,
     pub state: tempfile::TempDir,
     pub project: Project,
 }
 
-impl Lab {
+impl Testbed {
     pub fn start(script: &str) -> Self {
         let state = tempfile::tempdir().unwrap();
         let project = with_case(Project::new(), "");
@@ -47,13 +47,13 @@ impl Lab {
         BufReader::new(holder.stdout.take().unwrap())
             .read_line(&mut line)
             .unwrap();
-        let lab = Self {
+        let testbed = Self {
             holder,
             state,
             project,
         };
         assert_eq!(line, "ready\n", "{script} failed");
-        lab
+        testbed
     }
 
     pub fn command(&self, words: &[&str]) -> Command {
@@ -79,7 +79,7 @@ impl Lab {
         self.command(words).output().unwrap().into()
     }
 
-    /// The command lines in the lab, on any of its hosts, that hold this text.
+    /// The command lines in the testbed, on any of its hosts, that hold this text.
     pub fn processes(&self, text: &str) -> Vec<String> {
         let listing = self
             .run(&["ps", "-eww", "-o", "pid=,args="])
@@ -93,7 +93,7 @@ impl Lab {
     }
 }
 
-impl Drop for Lab {
+impl Drop for Testbed {
     fn drop(&mut self) {
         // Waiting closes the script's input first.
         let _ = self.holder.wait();
