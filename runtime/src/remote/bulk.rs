@@ -1,9 +1,9 @@
-//! Long runs, of which a target that waits inside MPI does part of the work.
+//! Transfers with long contiguous runs, whose copying is shared with a target that polls inside MPI.
 //!
-//! Private memory can be reached in two ways. Relayed through the trays, each rank copies every byte
-//! once, at the speed of `memcpy` if their cores share a cache, and several times slower if not. Split,
-//! each has the kernel copy a part, which is slower and moves no line between caches. Nothing tells
-//! a process which holds, least of all in a virtual machine, so both are timed.
+//! Private memory can be reached in two ways. Through the bounce buffers, each rank copies every byte
+//! once: at the speed of `memcpy` if their cores share a cache, and several times slower if not. In a
+//! split copy, each rank has the kernel copy a part, which is slower but moves no line between caches.
+//! A process cannot tell whether the cache is shared, least of all in a virtual machine, so it times both.
 
 use super::contest::Way;
 use super::desk::{Errand, Order};
@@ -22,7 +22,7 @@ pub const SHARED_MAPPED_RUN: usize = 512 << 10;
 /// A longer run goes in pieces, each by the way that is then the faster.
 const LONGEST_PIECE: usize = 4 << 20;
 
-/// Transfers that take the same time a byte.
+/// A class of transfers that cost about the same per byte, and so share their timings.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Kind {
     peer: Process,
@@ -118,35 +118,37 @@ impl Remote {
         };
         match &guard {
             Some(guard) if is_shared && self.is_attended(run.peer) => {
-                self.by_faster_way(run, false, |way| match way {
-                    Way::First => self.split(run, guard),
+                self.on_faster_path(run, false, |way| match way {
+                    Way::First => self.split_copy(run, guard),
                     Way::Second => self.relay(run.peer, &run.transfer, Some(guard)),
                 })
             }
             Some(guard) if is_shared => {
                 self.job.bell(run.peer).ring();
-                self.split(run, guard)
+                self.split_copy(run, guard)
             }
-            _ => self.by_kernel(run, guard.as_ref()),
+            _ => self.copy_by_kernel(run, guard.as_ref()),
         }
     }
 
-    fn split(&self, run: &Run, guard: &Guard) -> bool {
+    /// Has the origin and the target each copy a part of a run through the kernel.
+    fn split_copy(&self, run: &Run, guard: &Guard) -> bool {
         // For an update the origin must read and write back, where the target only reads.
         let (mine, theirs) = run.cut(2 + usize::from(run.transfer.action.is_atomic()));
         let mut done = 0;
-        let helped = self.helped(&theirs, guard, || done = self.kernel_acts(&mine));
-        self.by_kernel(&mine.after(done), Some(guard))
-            && self.by_kernel(&theirs.after(helped), Some(guard))
+        let helped = self.offer_to_target(&theirs, guard, || done = self.try_kernel_copy(&mine));
+        self.copy_by_kernel(&mine.after(done), Some(guard))
+            && self.copy_by_kernel(&theirs.after(helped), Some(guard))
     }
 
-    /// Relays whatever the kernel refuses.
-    fn by_kernel(&self, run: &Run, guard: Option<&Guard>) -> bool {
-        let refused = run.after(self.kernel_acts(run)).transfer;
+    /// Has the kernel copy a run. Whatever it refuses goes through the bounce buffers.
+    fn copy_by_kernel(&self, run: &Run, guard: Option<&Guard>) -> bool {
+        let refused = run.after(self.try_kernel_copy(run)).transfer;
         refused.range.is_empty() || self.relay(run.peer, &refused, guard)
     }
 
-    fn kernel_acts(&self, run: &Run) -> usize {
+    /// Returns how many bytes of the run the kernel copied.
+    fn try_kernel_copy(&self, run: &Run) -> usize {
         // SAFETY: the run lies in the origin's buffer.
         let local = unsafe { bytes_at(run.local, run.length()) };
         kernel::as_origin(run.transfer.action, self.pid(run.peer), run.target, local)
@@ -175,11 +177,11 @@ impl Remote {
             self.nudge(run.peer);
             return alone(run);
         };
-        self.by_faster_way(run, true, |way| match way {
+        self.on_faster_path(run, true, |way| match way {
             Way::First => {
                 // The target must go through the kernel, which takes four times as long.
                 let (theirs, mine) = run.cut(6);
-                let helped = self.helped(&theirs, &guard, || alone(&mine));
+                let helped = self.offer_to_target(&theirs, &guard, || alone(&mine));
                 alone(&theirs.after(helped));
             }
             Way::Second => alone(run),
@@ -187,7 +189,7 @@ impl Remote {
     }
 
     /// Offers the target a run while this rank works. Returns how many bytes of it the target did.
-    fn helped(&self, run: &Run, _: &Guard, work: impl FnOnce()) -> usize {
+    fn offer_to_target(&self, run: &Run, _: &Guard, work: impl FnOnce()) -> usize {
         let slot = self.job.block(run.peer).desk.slot(0);
         let pid = self.pid(self.me);
         let order = Order {
@@ -207,7 +209,8 @@ impl Remote {
         self.await_answer(run.peer, slot).length as usize
     }
 
-    fn by_faster_way<T>(&self, run: &Run, mapped: bool, work: impl FnOnce(Way) -> T) -> T {
+    /// Runs `work` with the path that the timings favour, and records how long it took.
+    fn on_faster_path<T>(&self, run: &Run, mapped: bool, work: impl FnOnce(Way) -> T) -> T {
         let kind = Kind {
             peer: run.peer,
             mapped,

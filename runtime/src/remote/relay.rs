@@ -1,8 +1,9 @@
-//! Passes a transfer of any shape through the target's trays, a piece at a time.
+//! Passes a transfer of any shape through the target's bounce buffers, a piece at a time.
 
 use super::desk::{Desk, Errand, Order, SLOTS, TRAY_BYTES, TRAY_SEGMENTS, TRAYS};
-use super::{Remote, Submitted, Transfer};
+use super::{Remote, Transfer};
 use crate::job::Process;
+use crate::shm::bounce;
 use crate::shm::spin::Guard;
 use crate::sys::Segment;
 use std::ops::Range;
@@ -10,8 +11,8 @@ use std::ops::Range;
 const SHORTEST_PIECE: usize = 16 << 10;
 
 impl Remote {
-    /// The origin fills or empties one tray while the target serves others. `held` is the
-    /// desk's lock, if the caller has it. False only if the transfer is optional.
+    /// The origin fills or empties one buffer while the target works on others. `held` is the lock
+    /// of the target's mailbox, if the caller has it. False only if the transfer is optional.
     pub(super) fn relay(&self, peer: Process, transfer: &Transfer, held: Option<&Guard>) -> bool {
         let taken = match held {
             Some(_) => None,
@@ -22,49 +23,38 @@ impl Remote {
             return false;
         }
         let desk = &self.job.block(peer).desk;
-        // One rank idles during the first piece and the other during the last, but each costs an order.
-        let best = (transfer.range.len() / 16).clamp(SHORTEST_PIECE, TRAY_BYTES);
+        // Short pieces cut the time that one side idles at each end, but each costs a request.
+        let preferred = (transfer.range.len() / 16).clamp(SHORTEST_PIECE, TRAY_BYTES);
         // A piece may begin and end in the middle of a run.
         let shortest_run = transfer.memory.shortest_run();
-        let most = best.min(shortest_run.saturating_mul(TRAY_SEGMENTS - 2));
-        let mut out: [Option<(Submitted, Range<usize>, u8)>; SLOTS] = Default::default();
-        let pieces = transfer.pieces(most).zip((0..TRAYS).cycle()).map(Some);
-        let turns = pieces.chain([const { None }; SLOTS]);
-        let mut failed = false;
-        for (next, slot) in turns.zip((0..SLOTS).cycle()) {
-            let next = next.filter(|_| !failed).map(|(piece, tray)| {
-                // SAFETY: the lock is held, and the orders that are out are on other trays.
-                let order = unsafe { fill_tray(desk, tray, transfer, &piece) };
-                (order, piece, tray)
-            });
-            let done = out[slot].take().map(|(order, piece, tray)| {
-                failed |= self.settle(peer, order, transfer.optional).failed;
-                (piece, tray)
-            });
-            out[slot] =
-                next.map(|(order, piece, tray)| (self.submit(peer, slot, order), piece, tray));
-            if let Some((piece, tray)) = done.filter(|_| !failed) {
-                // SAFETY: the lock is held, and this tray's order is settled.
-                transfer.store_reply(&piece, &unsafe { desk.tray(tray) }.operand);
-            }
-        }
-        !failed
+        let piece_length = preferred.min(shortest_run.saturating_mul(TRAY_SEGMENTS - 2));
+        bounce::pipeline::<SLOTS, TRAYS, _, _, _>(
+            transfer.pieces(piece_length),
+            // SAFETY: the lock is held, and no unsettled request names this buffer.
+            |piece, buffer| unsafe { fill_buffer(desk, buffer, transfer, piece) },
+            |slot, request| self.submit(peer, slot, request),
+            |pending| !self.settle(peer, pending, transfer.optional).failed,
+            // SAFETY: as above.
+            |piece, buffer| transfer.store_reply(piece, &unsafe { desk.tray(buffer) }.operand),
+        )
     }
 }
 
+/// Writes a piece's target addresses and operand to a buffer, and returns the request for it.
+///
 /// # Safety
 /// As for `Desk::tray`.
-unsafe fn fill_tray(desk: &Desk, index: u8, transfer: &Transfer, piece: &Range<usize>) -> Order {
+unsafe fn fill_buffer(desk: &Desk, index: u8, transfer: &Transfer, piece: &Range<usize>) -> Order {
     // SAFETY: the caller's promise.
-    let tray = unsafe { desk.tray(index) };
+    let buffer = unsafe { desk.tray(index) };
     let mut segments = 0;
     transfer.memory.runs(piece.clone(), &mut |address, length| {
-        tray.segments[segments] = Segment { address, length };
+        buffer.segments[segments] = Segment { address, length };
         segments += 1;
     });
     transfer.load_operand(
         piece,
-        &mut tray.operand[..transfer.action.operand_length(piece.len())],
+        &mut buffer.operand[..transfer.action.operand_length(piece.len())],
     );
     let errand = Errand::Tray {
         tray: index,

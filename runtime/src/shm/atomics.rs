@@ -1,4 +1,4 @@
-//! What the shared structures need from the machine. `tests/loom.rs` has a twin of this module.
+//! What the shared structures need from the machine. Its twin is `tests/loom/atomics.rs`.
 
 pub use crate::sys::{futex_wait, futex_wake};
 pub use std::sync::atomic::{AtomicU32, AtomicU64, Ordering, fence};
@@ -42,5 +42,24 @@ impl<T> UnsafeCell<T> {
     #[inline]
     pub fn with_mut<R>(&self, write: impl FnOnce(*mut T) -> R) -> R {
         write(self.0.get())
+    }
+}
+
+/// Bytes of which different ranges may belong to different processes at once.
+#[repr(transparent)]
+pub struct SharedBytes<const N: usize>(std::cell::UnsafeCell<[u8; N]>);
+
+impl<const N: usize> Default for SharedBytes<N> {
+    fn default() -> Self {
+        Self([0; N].into())
+    }
+}
+
+impl<const N: usize> SharedBytes<N> {
+    /// Gives `access` a pointer to `length` bytes from `start`. Neither is checked against `N`.
+    #[inline]
+    pub fn with_range(&self, start: usize, length: usize, access: impl FnOnce(*mut [u8])) {
+        let first = self.0.get().cast::<u8>().wrapping_add(start);
+        access(std::ptr::slice_from_raw_parts_mut(first, length));
     }
 }

@@ -1,4 +1,4 @@
-//! The word on which a rank sleeps, and from which the launcher reads whether it is stuck.
+//! A doorbell: the futex on which a rank sleeps, and from which the launcher detects deadlock.
 //!
 //! A sleeper arms the bell, looks once more for what it awaits, and sleeps. A waker publishes its
 //! news and rings. Both put a full fence between their store and their load, so either the sleeper
@@ -16,16 +16,16 @@ const STUCK: u32 = 2;
 #[derive(Default)]
 #[repr(C)]
 pub struct Bell {
-    /// The state, under a count of the times that the bell has been armed.
+    /// The state in the low two bits. The others count the times that the bell has been armed.
     word: AtomicU32,
 }
 
-/// Names one arming of a bell.
+/// A wait token: it tells one arming of a bell from the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Nap(u32);
 
 impl Bell {
-    /// Arms the bell, or joins the nap of another thread that has. One thread calls at a time.
+    /// Arms the bell. If another thread has, both get the same token. One thread calls at a time.
     pub fn arm(&self) -> Nap {
         let mut word = self.word.load(acquire());
         if word & STATE == AWAKE {
@@ -36,12 +36,12 @@ impl Bell {
         Nap(word & !STATE)
     }
 
-    /// Ends a nap that has no other thread in it.
+    /// Cancels the wait without waking anyone, so no other thread may hold the same token.
     pub fn disarm(&self) {
         self.word.fetch_and(!STATE, RELAXED);
     }
 
-    /// Records that nothing in this process can end the nap.
+    /// Records that nothing in this process can end the wait.
     pub fn mark_stuck(&self, nap: Nap) {
         // Failure means that the bell has rung, or that another thread marked it.
         let _ = self
@@ -60,12 +60,12 @@ impl Bell {
 
     /// Sleeps until the bell rings, the limit passes or a signal comes. True if the bell rang.
     pub fn sleep(&self, nap: Nap, limit: Option<Duration>) -> bool {
-        let napping = |word| word & !STATE == nap.0 && word & STATE != AWAKE;
+        let still_armed = |word| word & !STATE == nap.0 && word & STATE != AWAKE;
         let word = self.word.load(acquire());
-        if napping(word) {
+        if still_armed(word) {
             futex_wait(&self.word, word, limit);
         }
-        !napping(self.word.load(acquire()))
+        !still_armed(self.word.load(acquire()))
     }
 
     #[inline]

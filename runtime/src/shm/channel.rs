@@ -5,7 +5,7 @@
 //! the receiver returns credit by publishing how many cells and bytes it has consumed.
 
 use super::atomics::{
-    AtomicU32, AtomicU64, Padded, RELAXED, UnsafeCell, acquire, full_fence, release,
+    AtomicU32, AtomicU64, Padded, RELAXED, SharedBytes, UnsafeCell, acquire, full_fence, release,
 };
 
 const INLINE: usize = 16;
@@ -55,7 +55,7 @@ struct Credit {
 pub struct Channel<const CELLS: usize> {
     credit: Padded<Credit>,
     cells: [Cell; CELLS],
-    ring: std::cell::UnsafeCell<[u8; RING_BYTES]>,
+    ring: SharedBytes<RING_BYTES>,
 }
 
 impl<const CELLS: usize> Default for Channel<CELLS> {
@@ -64,7 +64,7 @@ impl<const CELLS: usize> Default for Channel<CELLS> {
         Self {
             credit: Padded::default(),
             cells,
-            ring: [0; RING_BYTES].into(),
+            ring: SharedBytes::default(),
         }
     }
 }
@@ -77,7 +77,8 @@ struct Position {
 }
 
 impl Position {
-    /// Where the next payload starts in the ring, and the position after it. A payload never wraps.
+    /// Where the next payload starts in the ring, and the position after it. A payload is never
+    /// split: one that would pass the end starts at 0, and the bytes that it skips count as used.
     #[inline]
     fn advance(self, payload: usize) -> (usize, Position) {
         let mut start = self.bytes as usize % RING_BYTES;
@@ -145,9 +146,9 @@ impl<'a, const CELLS: usize> Sender<'a, CELLS> {
             cell.inline
                 .with_mut(|inline| fill(unsafe { &mut (&mut *inline)[..payload] }));
         } else {
-            let ring = self.channel.ring.get().cast::<u8>();
+            let ring = &self.channel.ring;
             // SAFETY: likewise for these bytes, which `advance` keeps inside the ring.
-            fill(unsafe { std::slice::from_raw_parts_mut(ring.add(start), payload) });
+            ring.with_range(start, payload, |bytes| fill(unsafe { &mut *bytes }));
         }
         Some(Draft {
             cell,
@@ -164,7 +165,7 @@ impl<'a, const CELLS: usize> Sender<'a, CELLS> {
 
     fn collect_credit(&mut self, next: Position) -> bool {
         let credit = &self.channel.credit.0;
-        let mut look = || {
+        let mut refresh = || {
             let word = credit.returned.load(acquire());
             self.returned = Position {
                 packets: (word >> 32) as u32,
@@ -172,11 +173,11 @@ impl<'a, const CELLS: usize> Sender<'a, CELLS> {
             };
             self.affords(next)
         };
-        look() || {
+        refresh() || {
             credit.starved.store(1, RELAXED);
             // Pairs with the fence in `return_credit`: we see the credit, or are seen starved.
             full_fence();
-            look()
+            refresh()
         }
     }
 }
@@ -258,11 +259,9 @@ impl<'a, const CELLS: usize> Receiver<'a, CELLS> {
             cell.inline
                 .with(|inline| consume(header, unsafe { &(&*inline)[..payload] }));
         } else {
-            let ring = self.channel.ring.get().cast::<u8>();
+            let ring = &self.channel.ring;
             // SAFETY: as for the header, and `advance` gave the sender the same place.
-            consume(header, unsafe {
-                std::slice::from_raw_parts(ring.add(start), payload)
-            });
+            ring.with_range(start, payload, |bytes| consume(header, unsafe { &*bytes }));
         }
         true
     }

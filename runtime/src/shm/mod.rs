@@ -1,13 +1,15 @@
 //! Queues and locks that live in memory shared between processes.
 //!
 //! All-zero bytes are the initial state of each type, so a fresh page needs no set-up. The files
-//! here use nothing but `atomics` and `invariant!`: `tests/loom.rs` compiles them unchanged against
+//! here use nothing but `atomics` and `invariant!`: `tests/loom` compiles them unchanged against
 //! loom's atomics.
 
 mod atomics;
 pub mod barrier;
 pub mod bell;
+pub mod bounce;
 pub mod channel;
+pub mod epochs;
 pub mod handoff;
 pub mod spin;
 pub mod window_lock;
