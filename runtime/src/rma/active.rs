@@ -9,7 +9,7 @@ use crate::group::Group;
 use crate::report;
 use crate::state::Runtime;
 use std::rc::Rc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::Relaxed;
 
 impl Window {
     /// Says what is open, if an access epoch is.
@@ -51,8 +51,7 @@ impl Window {
 
     /// Whether `target` has posted an exposure epoch that `origin` has not completed.
     fn is_exposed(&self, target: usize, origin: usize) -> bool {
-        let handshake = self.control().handshake(target, origin);
-        handshake.posted.load(Acquire) != handshake.completed.load(Acquire)
+        self.control().epochs(target, origin).is_exposed()
     }
 
     fn list(&self, ranks: impl Iterator<Item = usize>) -> String {
@@ -145,11 +144,7 @@ impl Runtime {
             },
             |runtime| {
                 for &origin in &origins {
-                    window
-                        .control()
-                        .handshake(window.rank, origin)
-                        .posted
-                        .fetch_add(1, Release);
+                    window.control().epochs(window.rank, origin).post();
                 }
                 runtime.job.ring_all(group.members());
             },
@@ -200,11 +195,7 @@ impl Runtime {
             .for_each(|&target| window.members[target].hold.set(Hold::Closed));
         self.synchronize(window, Sync::Complete { targets: &targets }, |runtime| {
             for &target in &targets {
-                window
-                    .control()
-                    .handshake(target, window.rank)
-                    .completed
-                    .fetch_add(1, Release);
+                window.control().epochs(target, window.rank).complete();
             }
             runtime
                 .job

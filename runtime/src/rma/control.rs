@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::job::view;
 use crate::shm::barrier::Barrier;
+use crate::shm::epochs::EpochCounters;
 use crate::shm::spin::SpinLock;
 use crate::shm::window_lock::WindowLock;
 use crate::shm::{Padded, Shared};
@@ -34,13 +35,6 @@ pub struct Seat {
     pub no_put: [AtomicBool; 3],
 }
 
-/// Between one target and one origin: the exposure epochs posted, and the access epochs completed.
-#[repr(C)]
-pub struct Handshake {
-    pub posted: AtomicU32,
-    pub completed: AtomicU32,
-}
-
 /// The memory that one member has attached to a dynamic window.
 #[repr(C)]
 pub struct Regions {
@@ -55,7 +49,7 @@ unsafe impl Shared for Header {}
 // SAFETY: as above.
 unsafe impl Shared for Seat {}
 // SAFETY: as above.
-unsafe impl Shared for Handshake {}
+unsafe impl Shared for EpochCounters {}
 // SAFETY: as above.
 unsafe impl Shared for Regions {}
 
@@ -63,20 +57,20 @@ unsafe impl Shared for Regions {}
 pub struct Control<'a> {
     pub header: &'a Header,
     pub seats: &'a [Seat],
-    handshakes: &'a [Handshake],
+    epochs: &'a [EpochCounters],
     /// Empty unless the window is dynamic.
     pub regions: &'a [Regions],
 }
 
 impl<'a> Control<'a> {
-    /// The offsets of the seats, the handshakes, the regions and the end.
+    /// The offsets of the seats, the epochs, the regions and the end.
     fn layout(members: usize, dynamic: bool) -> [usize; 4] {
         let seats = size_of::<Header>();
-        let handshakes = seats + members * size_of::<Seat>();
-        let regions = handshakes + members * members * size_of::<Handshake>();
+        let epochs = seats + members * size_of::<Seat>();
+        let regions = epochs + members * members * size_of::<EpochCounters>();
         [
             seats,
-            handshakes,
+            epochs,
             regions,
             regions + usize::from(dynamic) * members * size_of::<Regions>(),
         ]
@@ -89,20 +83,20 @@ impl<'a> Control<'a> {
     /// # Safety
     /// `length` bytes at the page-aligned `address` are mapped for `'a`, and used only as this.
     pub unsafe fn at(address: usize, members: usize, dynamic: bool) -> Self {
-        let [seats, handshakes, regions, _] = Self::layout(members, dynamic);
+        let [seats, epochs, regions, _] = Self::layout(members, dynamic);
         // SAFETY: the caller's promise.
         unsafe {
             Self {
                 header: &view(address, 1)[0],
                 seats: view(address + seats, members),
-                handshakes: view(address + handshakes, members * members),
+                epochs: view(address + epochs, members * members),
                 regions: view(address + regions, usize::from(dynamic) * members),
             }
         }
     }
 
-    pub fn handshake(&self, target: usize, origin: usize) -> &'a Handshake {
-        &self.handshakes[target * self.seats.len() + origin]
+    pub fn epochs(&self, target: usize, origin: usize) -> &'a EpochCounters {
+        &self.epochs[target * self.seats.len() + origin]
     }
 }
 
