@@ -7,10 +7,10 @@ use crate::error::{Errhandler, Result};
 use crate::group::Group;
 use crate::handle::{Handle, Table, object};
 use crate::info::Info;
-use crate::job::{Job, Process};
 use crate::request::RequestHandle;
 use crate::state::Runtime;
 use crate::topology::Topology;
+use crate::world::{Process, World};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -28,15 +28,15 @@ object!(
 /// Keeps the traffic of one communicator or window apart from any other's. The low bits tell its
 /// kinds of traffic apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Context(pub u32);
+pub struct ContextId(pub u32);
 
-impl Context {
+impl ContextId {
     const KINDS: u32 = 4;
     const PREDEFINED: u32 = 2;
 
-    pub fn fresh(job: &Job) -> Self {
+    pub fn fresh(world: &World) -> Self {
         Self(
-            (job.header.contexts.fetch_add(1, Relaxed) + Self::PREDEFINED)
+            (world.header.contexts.fetch_add(1, Relaxed) + Self::PREDEFINED)
                 .wrapping_mul(Self::KINDS),
         )
     }
@@ -67,7 +67,7 @@ impl Context {
 
 pub struct Comm {
     pub handle: CommHandle,
-    pub context: Cell<Context>,
+    pub context: Cell<ContextId>,
     pub group: Group,
     pub rank: usize,
     /// Whom ranks in a send or receive name: the remote group, or else `group`.
@@ -87,18 +87,23 @@ impl Comm {
     pub const WORLD: CommHandle = Handle::new(0x4400_0000);
     pub const SELF: CommHandle = Handle::new(0x4400_0001);
 
-    pub fn predefined(job: &Job, me: Process) -> Table<Rc<Comm>> {
+    pub fn predefined(world: &World, me: Process) -> Table<Rc<Comm>> {
         let mut table = Table::default();
         for (handle, context, name, group) in [
-            (Self::WORLD, 0, "MPI_COMM_WORLD", job.processes().collect()),
+            (
+                Self::WORLD,
+                0,
+                "MPI_COMM_WORLD",
+                world.processes().collect(),
+            ),
             (
                 Self::SELF,
-                Context::KINDS,
+                ContextId::KINDS,
                 "MPI_COMM_SELF",
                 Group::from_iter([me]),
             ),
         ] {
-            let comm = Self::new(handle, Context(context), me, group, None);
+            let comm = Self::new(handle, ContextId(context), me, group, None);
             comm.name.replace(name.into());
             table.define(handle, Rc::new(comm));
         }
@@ -107,7 +112,7 @@ impl Comm {
 
     fn new(
         handle: CommHandle,
-        context: Context,
+        context: ContextId,
         me: Process,
         group: Group,
         remote: Option<Group>,
@@ -178,7 +183,7 @@ impl Comm {
     }
 }
 
-fn to_words(context: Context, group: &Group) -> Vec<i64> {
+fn to_words(context: ContextId, group: &Group) -> Vec<i64> {
     [context.0]
         .into_iter()
         .chain(group.members().map(|member| member.0))
@@ -186,9 +191,9 @@ fn to_words(context: Context, group: &Group) -> Vec<i64> {
         .collect()
 }
 
-fn from_words(words: &[i64]) -> (Context, Group) {
+fn from_words(words: &[i64]) -> (ContextId, Group) {
     (
-        Context(words[0] as u32),
+        ContextId(words[0] as u32),
         words[1..]
             .iter()
             .map(|&word| Process(word as u32))
@@ -206,7 +211,7 @@ impl Runtime {
     fn add_comm(
         &mut self,
         parent: &Comm,
-        context: Context,
+        context: ContextId,
         group: Group,
         remote: Option<Group>,
     ) -> CommHandle {
@@ -226,7 +231,12 @@ impl Runtime {
         let everyone = comm.everyone();
         let mut plan = Plan::new(self, &everyone, None, None)?;
         let remote = comm.is_inter().then(|| comm.peers.clone());
-        let handle = self.add_comm(comm, Context::fresh(&self.job), comm.group.clone(), remote);
+        let handle = self.add_comm(
+            comm,
+            ContextId::fresh(&self.world),
+            comm.group.clone(),
+            remote,
+        );
         let copy = self.comm(handle)?;
         copy.topology.replace(comm.topology.borrow().clone());
         copy.info.replace(info);
@@ -237,7 +247,7 @@ impl Runtime {
         let chosen = self.datatypes.words(&[copy.context.get().0.into()]);
         plan.broadcast(&chosen, 0);
         plan.then(move |_| {
-            let context = Context(chosen.to_words()[0] as u32);
+            let context = ContextId(chosen.to_words()[0] as u32);
             copy.context.set(context);
             if let Some(span) = &copy.span {
                 span.context.set(context.spanning());
@@ -249,11 +259,15 @@ impl Runtime {
     /// `MPI_Comm_split`, of either kind of communicator.
     pub fn split(&mut self, comm: &Rc<Comm>, color: Int, key: Int) -> Result<CommHandle> {
         let everyone = comm.everyone();
-        let offer = [color.into(), key.into(), Context::fresh(&self.job).0.into()];
+        let offer = [
+            color.into(),
+            key.into(),
+            ContextId::fresh(&self.world).0.into(),
+        ];
         let offers = self.exchange(&everyone, offer)?;
         let mut chosen: Vec<_> = everyone.group.members().zip(offers).collect();
         chosen.retain(|(_, [their_color, ..])| *their_color == color.into());
-        let context = Context(chosen[0].1[2] as u32);
+        let context = ContextId(chosen[0].1[2] as u32);
         chosen.sort_by_key(|&(_, [_, key, _])| key);
         let of = |group: &Group| -> Group {
             chosen
@@ -294,7 +308,9 @@ impl Runtime {
             .members()
             .filter_map(|member| comm.group.rank_of(member))
             .collect();
-        let chosen = self.datatypes.words(&[Context::fresh(&self.job).0.into()]);
+        let chosen = self
+            .datatypes
+            .words(&[ContextId::fresh(&self.world).0.into()]);
         let mut plan = Plan::among(comm, comm.context.get().internal(), tag);
         if ranks[0] == comm.rank {
             ranks[1..].iter().for_each(|&rank| plan.send(&chosen, rank));
@@ -304,7 +320,7 @@ impl Runtime {
         self.run(plan)?;
         Ok(self.add_comm(
             comm,
-            Context(chosen.to_words()[0] as u32),
+            ContextId(chosen.to_words()[0] as u32),
             group.clone(),
             None,
         ))
@@ -318,7 +334,7 @@ impl Runtime {
         bridge: Option<(Rc<Comm>, usize, Int)>,
     ) -> Result<CommHandle> {
         // A count, a context, and at most every process.
-        let room = 2 + self.job.size();
+        let room = 2 + self.world.size();
         let padded = |words: Vec<i64>| {
             let counted = [words.len() as i64]
                 .into_iter()
@@ -327,7 +343,7 @@ impl Runtime {
             self.datatypes
                 .words(&counted.take(room).collect::<Vec<_>>())
         };
-        let own_context = Context::fresh(&self.job);
+        let own_context = ContextId::fresh(&self.world);
         let (own, theirs) = (
             padded(to_words(own_context, &local.group)),
             padded(Vec::new()),
@@ -354,7 +370,7 @@ impl Runtime {
         );
         Ok(self.add_comm(
             local,
-            Context(own.0.0.min(theirs.0.0)),
+            ContextId(own.0.0.min(theirs.0.0)),
             own.1,
             Some(theirs.1),
         ))

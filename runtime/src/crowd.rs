@@ -1,8 +1,8 @@
 //! How a waiting rank shares a core: whether it yields, and on which core it does.
 
-use crate::job::{Job, Process};
 use crate::state::Runtime;
 use crate::sys;
+use crate::world::{Process, World};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -14,10 +14,10 @@ const LONGEST_PENALTY: Duration = Duration::from_millis(500);
 /// A slow yield with none this shortly before it was likely another rank's brief work, such as
 /// clearing a buffer, and its penalty is only the time lost.
 const REPEAT: Duration = Duration::from_millis(100);
-/// Ranks that are starting take whole slices too. So that this earns no penalty, a crowded rank
+/// Ranks that are starting take whole slices too. So that this earns no penalty, a oversubscribed rank
 /// sleeps in place of its first yields.
 const EARLY_YIELDS: u64 = 16;
-/// Yields of a crowded rank between looks at how the ranks are spread.
+/// Yields of a oversubscribed rank between looks at how the ranks are spread.
 const YIELDS_TO_SPREAD: u64 = 32;
 
 #[derive(Default)]
@@ -38,10 +38,10 @@ impl Yields {
 impl Runtime {
     /// False, without yielding, if yields have lately been slow or are bound to be.
     pub fn try_yield(&mut self) -> bool {
-        let (start, header) = (sys::clock(), self.job.header);
+        let (start, header) = (sys::clock(), self.world.header);
         let yields = &mut self.waiting.yields;
         yields.count += 1;
-        let is_early = self.waiting.crowded && yields.count <= EARLY_YIELDS;
+        let is_early = self.waiting.oversubscribed && yields.count <= EARLY_YIELDS;
         if is_early || start < yields.barred_until {
             return false;
         }
@@ -51,10 +51,10 @@ impl Runtime {
             yields.penalize(start, lost);
             let until = yields.barred_until.as_micros() as u64;
             header.contended_until.fetch_max(until, Relaxed);
-        } else if self.waiting.crowded && yields.count.is_multiple_of(YIELDS_TO_SPREAD) {
+        } else if self.waiting.oversubscribed && yields.count.is_multiple_of(YIELDS_TO_SPREAD) {
             // A core may be empty of ranks because something else computes there.
             if header.contended_until.load(Relaxed) <= start.as_micros() as u64 {
-                spread(&self.job, self.me);
+                spread(&self.world, self.me);
             }
         }
         true
@@ -64,19 +64,22 @@ impl Runtime {
 /// Evens out the ranks that are awake over the cores, by moving this one if it should. Linux is slow
 /// to move a process that ran a moment ago, as every rank that yields has, and an epoch lasts as
 /// long as the fullest core takes. The rank is left free to run wherever it was before.
-fn spread(job: &Job, me: Process) {
+fn spread(world: &World, me: Process) {
     let Some(here) = sys::current_core() else {
         return;
     };
-    job.block(me).core.store(here + 1, Relaxed);
+    world.block(me).core.store(here + 1, Relaxed);
     let seat = |process| {
-        let core = job.block(process).core.load(Relaxed).checked_sub(1)?;
-        job.bell(process).is_awake().then_some((process, core))
+        let core = world.block(process).core.load(Relaxed).checked_sub(1)?;
+        world
+            .doorbell(process)
+            .is_awake()
+            .then_some((process, core))
     };
-    let seats: Vec<_> = job.processes().filter_map(seat).collect();
+    let seats: Vec<_> = world.processes().filter_map(seat).collect();
     let allowed = sys::Cores::allowed();
     if let Some(core) = better_core(me, here, &seats, allowed.iter()) {
-        job.block(me).core.store(core + 1, Relaxed);
+        world.block(me).core.store(core + 1, Relaxed);
         allowed.move_to(core);
     }
 }

@@ -3,7 +3,7 @@
 use crate::abi::{IDENT, Int, SIMILAR, UNEQUAL};
 use crate::error::Result;
 use crate::handle::{Handle, Table, object};
-use crate::job::Process;
+use crate::world::Process;
 use std::rc::Rc;
 
 object!(Group, 0x0800_0000, "group", INVALID_GROUP);

@@ -2,8 +2,8 @@
 
 use crate::abi::class;
 use crate::error::{Result, failure};
-use crate::job::Job;
 use crate::sys::{self, MemoryFile};
+use crate::world::World;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
@@ -27,9 +27,9 @@ pub fn check_available(length: usize) -> Result<()> {
 }
 
 /// Takes a zeroed range of the job's file, and returns its page-aligned offset.
-pub fn reserve(job: &Job, length: usize) -> u64 {
+pub fn reserve(world: &World, length: usize) -> u64 {
     let length = length.max(1).next_multiple_of(sys::page_size());
-    job.header.heap_top.fetch_add(length as u64, Relaxed)
+    world.header.heap_top.fetch_add(length as u64, Relaxed)
 }
 
 /// The file offset of a range of this process's memory, if it lies in the heap.
@@ -48,11 +48,11 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    pub fn new(job: &Job, offset: u64, length: usize) -> Result<Self> {
+    pub fn new(world: &World, offset: u64, length: usize) -> Result<Self> {
         let lead = offset as usize % sys::page_size();
         let offset = offset - lead as u64;
         let length = (lead + length.max(1)).next_multiple_of(sys::page_size());
-        let start = job.file.map(offset, length).map_err(|error| {
+        let start = world.file.map(offset, length).map_err(|error| {
             failure(
                 class::NO_MEM,
                 format!("cannot map {length} bytes of shared memory: {error}"),
@@ -61,7 +61,7 @@ impl Mapping {
         mappings().insert(start, (length, offset));
         crate::check::heap_mapped(start, length, Some(offset));
         Ok(Self {
-            file: job.file,
+            file: world.file,
             start,
             length,
             offset,
@@ -102,10 +102,10 @@ impl Allocations {
     /// The kernel limits a process's mappings, so blocks past this many are private.
     const MOST_SHARED: usize = 1024;
 
-    pub fn allocate(&mut self, job: &Job, length: usize) -> Result<usize> {
+    pub fn allocate(&mut self, world: &World, length: usize) -> Result<usize> {
         check_available(length)?;
         let (address, block) = if self.0.len() < Self::MOST_SHARED {
-            let mapping = Mapping::new(job, reserve(job, length), length)?;
+            let mapping = Mapping::new(world, reserve(world, length), length)?;
             (mapping.address(), Block::Shared(mapping))
         } else {
             let mut memory = Vec::new();

@@ -2,8 +2,8 @@
 
 use crate::error::Result;
 use crate::handle::{Handle, Table, object};
-use crate::job::Job;
 use crate::state::Runtime;
+use crate::world::World;
 
 object!(Info, 0x1c00_0000, "info object", INVALID_INFO);
 
@@ -12,9 +12,9 @@ object!(Info, 0x1c00_0000, "info object", INVALID_INFO);
 pub struct Info(pub Vec<(Vec<u8>, Vec<u8>)>);
 
 impl Info {
-    pub fn predefined(job: &Job) -> Table<Info> {
+    pub fn predefined(world: &World) -> Table<Info> {
         let mut environment = Self::default();
-        environment.set(b"maxprocs", job.size().to_string().as_bytes());
+        environment.set(b"maxprocs", world.size().to_string().as_bytes());
         let mut table = Table::default();
         table.define(Handle::new(0x5c00_0001), environment);
         table

@@ -27,7 +27,6 @@ mod group;
 mod handle;
 mod heap;
 mod info;
-mod job;
 mod launcher;
 mod op;
 mod p2p;
@@ -38,7 +37,8 @@ mod request;
 mod rma;
 mod rules;
 mod shm;
-mod source;
+mod world;
+
 mod state;
 mod sys;
 mod topology;

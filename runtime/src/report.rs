@@ -2,8 +2,8 @@
 
 use crate::abi::class;
 use crate::error::Failure;
-use crate::job::{Job, Phase, Process};
-use crate::{source, sys};
+use crate::sys::{self, backtrace};
+use crate::world::{Phase, Process, World};
 use std::io::Write;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,17 +11,17 @@ use std::sync::atomic::Ordering::Relaxed;
 /// The exit status of a job that the runtime ends for a reason other than an MPI error class.
 pub const FAILED: i32 = 1;
 
-struct Identity(Job, Process);
+struct Identity(World, Process);
 
-// SAFETY: a `Job` is only a view of memory that is made to be shared.
+// SAFETY: a `World` is only a view of memory that is made to be shared.
 unsafe impl Send for Identity {}
 // SAFETY: as above.
 unsafe impl Sync for Identity {}
 
 static IDENTITY: OnceLock<Identity> = OnceLock::new();
 
-pub fn identify(job: Job, me: Process) {
-    IDENTITY.get_or_init(|| Identity(job, me));
+pub fn identify(world: World, me: Process) {
+    IDENTITY.get_or_init(|| Identity(world, me));
 }
 
 /// Prints one line with one write, so that lines of different ranks do not mix.
@@ -44,7 +44,7 @@ pub fn describe(error: &Failure, function: &str) -> String {
     let text = &error.text;
     match error.rule {
         Some(rule) => {
-            let (name, section, at) = (rule.name, rule.section, source::at_caller());
+            let (name, section, at) = (rule.name, rule.section, backtrace::at_caller());
             format!("invalid program: {name} in {function} (MPI 3.1 section {section}){at}: {text}")
         }
         None => format!("error {} in {function}: {text}", class::name(error.class)),
@@ -57,14 +57,14 @@ pub fn describe(error: &Failure, function: &str) -> String {
 pub fn abort(status: i32, text: impl FnOnce() -> String) -> ! {
     sys::flush_stdout();
     let identity = IDENTITY.get();
-    if identity.is_some_and(|Identity(job, _)| job.header.failing.swap(true, Relaxed)) {
+    if identity.is_some_and(|Identity(world, _)| world.header.failing.swap(true, Relaxed)) {
         loop {
             std::thread::park();
         }
     }
     rank_line(&text());
-    if let Some(Identity(job, me)) = identity {
-        job.block(*me).set_phase(Phase::Aborted);
+    if let Some(Identity(world, me)) = identity {
+        world.block(*me).set_phase(Phase::Aborted);
     }
     sys::exit_now(status)
 }

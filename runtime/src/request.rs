@@ -6,9 +6,9 @@ use crate::comm::Comm;
 use crate::datatype::Buffer;
 use crate::error::{Error, Result, failure};
 use crate::handle::{Handle, object};
-use crate::job::Process;
 use crate::p2p::{Incoming, Outgoing};
 use crate::state::Runtime;
+use crate::world::Process;
 use std::rc::Rc;
 
 pub type RequestHandle = Handle<Request>;

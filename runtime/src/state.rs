@@ -11,7 +11,6 @@ use crate::group::Group;
 use crate::handle::{Handle, Table, object};
 use crate::heap::Allocations;
 use crate::info::Info;
-use crate::job::{FILE_VARIABLE, Job, Phase, Process};
 use crate::op::Op;
 use crate::p2p::Messaging;
 use crate::remote::Remote;
@@ -19,6 +18,7 @@ use crate::request::Request;
 use crate::rma::Window;
 use crate::sys::{self, MemoryFile};
 use crate::wait::Waiting;
+use crate::world::{FILE_VARIABLE, Phase, Process, World};
 use crate::{check, report};
 use std::cell::UnsafeCell;
 use std::collections::VecDeque;
@@ -44,7 +44,7 @@ pub struct Runtime {
     pub intercepted: bool,
     /// Whether calls take `THREAD_LOCK`.
     pub threaded: bool,
-    pub job: Job,
+    pub world: World,
     pub me: Process,
 
     pub comms: Table<Rc<Comm>>,
@@ -163,9 +163,9 @@ pub fn enter_anytime(call: Call, body: impl FnOnce() -> Result<()>) -> Int {
 /// `MPI_Init`.
 pub fn start(call: Call, thread_level: Int) -> Result<()> {
     ensure!(!started(), OUTSIDE_INIT, "MPI has been initialized already");
-    let (job, me) = join_job()?;
-    report::identify(job, me);
-    let block = job.block(me);
+    let (world, me) = join_job()?;
+    report::identify(world, me);
+    let block = world.block(me);
     ensure!(
         block.phase() == Phase::Unstarted,
         OUTSIDE_INIT,
@@ -174,7 +174,7 @@ pub fn start(call: Call, thread_level: Int) -> Result<()> {
     block.pid.store(std::process::id() as i32, Relaxed);
     block
         .header_address
-        .store(std::ptr::from_ref(job.header) as usize, Relaxed);
+        .store(std::ptr::from_ref(world.header) as usize, Relaxed);
     block.set_phase(Phase::Running);
     sys::buffer_stdout_by_line();
 
@@ -186,23 +186,23 @@ pub fn start(call: Call, thread_level: Int) -> Result<()> {
         checking,
         intercepted: checking || faults.intercepts_rma(),
         threaded: thread_level == THREAD_MULTIPLE,
-        job,
+        world,
         me,
-        comms: Comm::predefined(&job, me),
+        comms: Comm::predefined(&world, me),
         windows: Table::default(),
         datatypes: Datatypes::new(),
         requests: Table::default(),
         groups: Group::predefined(),
         ops: Op::predefined(),
-        infos: Info::predefined(&job),
+        infos: Info::predefined(&world),
         keyvals: Table::default(),
         errhandlers: Table::default(),
         added_errors: Vec::new(),
         allocations: Allocations::default(),
-        messaging: Messaging::new(&job, me, &faults),
+        messaging: Messaging::new(&world, me, &faults),
         schedules: VecDeque::new(),
-        remote: Remote::new(job, me, single_copy),
-        waiting: Waiting::new(&job),
+        remote: Remote::new(world, me, single_copy),
+        waiting: Waiting::new(&world),
         faults,
         checker: check::Checker::default(),
     }));
@@ -234,12 +234,13 @@ fn setting(name: &str, yes: &str, no: &str) -> Result<bool> {
     }
 }
 
-fn join_job() -> Result<(Job, Process)> {
+fn join_job() -> Result<(World, Process)> {
     let fail = |text: String| failure(class::OTHER, text);
     if std::env::var_os(FILE_VARIABLE).is_none() {
-        let job = Job::create(1, 0).map_err(|error| fail(format!("no shared memory: {error}")))?;
-        job.file.close_on_exec();
-        return Ok((job, Process(0)));
+        let world =
+            World::create(1, 0).map_err(|error| fail(format!("no shared memory: {error}")))?;
+        world.file.close_on_exec();
+        return Ok((world, Process(0)));
     }
     let number = |name: &str| {
         let value = std::env::var(name)
@@ -252,7 +253,7 @@ fn join_job() -> Result<(Job, Process)> {
         number("PMI_SIZE")?,
         number("PMI_RANK")?,
     );
-    let job = Job::open(MemoryFile(file as i32), size as usize).map_err(|error| {
+    let world = World::open(MemoryFile(file as i32), size as usize).map_err(|error| {
         fail(format!(
             "cannot use descriptor {file}, which a wrapper must leave open: {error}"
         ))
@@ -260,9 +261,9 @@ fn join_job() -> Result<(Job, Process)> {
     if rank >= size {
         return Err(fail(format!("PMI_RANK is {rank} in a job of {size} ranks")));
     }
-    job.file.close_on_exec();
-    sys::join_launcher(job.header.launcher.load(Relaxed));
-    Ok((job, Process(rank)))
+    world.file.close_on_exec();
+    sys::join_launcher(world.header.launcher.load(Relaxed));
+    Ok((world, Process(rank)))
 }
 
 impl Runtime {
@@ -346,22 +347,22 @@ impl Runtime {
     /// `MPI_Finalize`. Waiting for the others lets this rank finish sends whose requests it freed.
     pub fn finish(&mut self) -> Result<()> {
         self.delete_attributes_at_exit()?;
-        let job = self.job;
+        let world = self.world;
         if self.checking {
             check::finalizing(self)?;
         }
-        job.block(self.me).set_phase(Phase::Finalizing);
-        let arrival = job.header.finalize.arrive(job.size());
+        world.block(self.me).set_phase(Phase::Finalizing);
+        let arrival = world.header.finalize.arrive(world.size());
         if arrival.last {
-            job.ring_all(job.processes());
+            world.ring_all(world.processes());
         }
-        self.wait_until(&mut |_| job.header.finalize.passed(arrival), &|_| {
-            let absent = job
+        self.wait_until(&mut |_| world.header.finalize.passed(arrival), &|_| {
+            let absent = world
                 .processes()
-                .filter(|&other| job.block(other).phase() == Phase::Running);
+                .filter(|&other| world.block(other).phase() == Phase::Running);
             format!("{} to call MPI_Finalize", report::list(absent))
         });
-        job.block(self.me).set_phase(Phase::Finalized);
+        world.block(self.me).set_phase(Phase::Finalized);
         CURRENT.store(std::ptr::null_mut(), Release);
         PLAIN.store(std::ptr::null_mut(), Relaxed);
         FINISHED.store(true, Release);

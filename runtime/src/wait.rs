@@ -1,10 +1,11 @@
-//! The one loop in which a call blocks. It spins, then yields, then sleeps on the rank's bell.
+//! The one loop in which a call blocks. It spins, then yields, then sleeps on the rank's doorbell.
 
 use crate::crowd::Yields;
-use crate::job::Job;
-use crate::shm::bell::Nap;
+use crate::shm::doorbell::WaitToken;
 use crate::state::Runtime;
-use crate::{check, fault, report, source, sys};
+use crate::sys::{self, backtrace};
+use crate::world::World;
+use crate::{check, fault, report};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::Duration;
 
@@ -18,22 +19,22 @@ const THREAD_POLL: Duration = Duration::from_millis(20);
 
 pub struct Waiting {
     /// Whether ranks outnumber cores.
-    pub crowded: bool,
+    pub oversubscribed: bool,
     pub yields: Yields,
-    /// The latest nap, and how many threads have joined it.
-    nap: Nap,
+    /// The latest token, and how many threads have joined it.
+    token: WaitToken,
     nappers: usize,
     /// Calls of `keep_moving` so far.
     polls: u32,
 }
 
 impl Waiting {
-    pub fn new(job: &Job) -> Self {
-        let crowded = job.header.crowded.load(Relaxed);
+    pub fn new(world: &World) -> Self {
+        let oversubscribed = world.header.oversubscribed.load(Relaxed);
         Self {
-            crowded,
+            oversubscribed,
             yields: Yields::default(),
-            nap: Nap::default(),
+            token: WaitToken::default(),
             nappers: 0,
             polls: 0,
         }
@@ -60,17 +61,17 @@ impl Runtime {
         moved
     }
 
-    /// Blocks until `ready`. Whoever makes it true from another process must ring this rank's bell.
+    /// Blocks until `ready`. Whoever makes it true from another process must ring this rank's doorbell.
     pub fn wait_until(&mut self, ready: &mut dyn FnMut(&mut Runtime) -> bool, whom: Whom) {
         if ready(self) {
             return;
         }
-        let spins = if self.waiting.crowded || self.threaded {
+        let spins = if self.waiting.oversubscribed || self.threaded {
             0
         } else {
             SPINS
         };
-        let yields = if self.waiting.crowded {
+        let yields = if self.waiting.oversubscribed {
             CROWDED_YIELDS
         } else {
             YIELDS
@@ -92,7 +93,7 @@ impl Runtime {
                 std::hint::spin_loop();
             } else if idle < spins + yields && self.try_yield() {
                 idle += 1;
-            } else if self.nap(ready, whom) {
+            } else if self.try_sleep(ready, whom) {
                 break;
             } else {
                 idle = 0;
@@ -101,49 +102,49 @@ impl Runtime {
         self.remote.attend(false);
     }
 
-    /// Lets another rank have the core for a moment, where no bell will ring.
+    /// Lets another rank have the core for a moment, where no doorbell will ring.
     pub fn step_aside(&mut self) {
         if !self.try_yield() {
-            self.outside(sys::doze);
+            self.outside(sys::sleep_briefly);
         }
     }
 
-    /// Sleeps until the bell rings, unless a last look finds something. True if that was `ready`.
-    fn nap(&mut self, ready: &mut dyn FnMut(&mut Runtime) -> bool, whom: Whom) -> bool {
-        let bell = self.job.bell(self.me);
+    /// Sleeps until the doorbell rings, unless a last look finds something. True if that was `ready`.
+    fn try_sleep(&mut self, ready: &mut dyn FnMut(&mut Runtime) -> bool, whom: Whom) -> bool {
+        let doorbell = self.world.doorbell(self.me);
         self.remote.attend(false);
-        let nap = bell.arm();
+        let token = doorbell.arm();
         let moved = self.progress();
         let done = ready(self);
         if !moved && !done {
-            self.sleep(nap, whom);
+            self.sleep(token, whom);
         } else if self.threaded {
-            bell.ring();
+            doorbell.ring();
         } else {
-            bell.disarm();
+            doorbell.disarm();
         }
         self.remote.attend(true);
         done
     }
 
-    fn sleep(&mut self, nap: Nap, whom: Whom) {
-        let (job, bell) = (self.job, self.job.bell(self.me));
-        if self.waiting.nap != nap {
-            (self.waiting.nap, self.waiting.nappers) = (nap, 0);
+    fn sleep(&mut self, token: WaitToken, whom: Whom) {
+        let (world, doorbell) = (self.world, self.world.doorbell(self.me));
+        if self.waiting.token != token {
+            (self.waiting.token, self.waiting.nappers) = (token, 0);
         }
         self.waiting.nappers += 1;
         let mut overslept = false;
         loop {
             // Under MPI_THREAD_MULTIPLE a thread outside MPI may yet make the call that is awaited.
-            if !self.threaded || overslept && self.every_thread_naps(nap) {
-                bell.mark_stuck(nap);
+            if !self.threaded || overslept && self.every_thread_naps(token) {
+                doorbell.mark_stuck(token);
             }
-            if job.header.launcher.load(Relaxed) == 0 && bell.stuck().is_some() {
+            if world.header.launcher.load(Relaxed) == 0 && doorbell.stuck().is_some() {
                 self.report_deadlock(whom);
             }
             let limit = self.threaded.then_some(THREAD_POLL);
-            let rang = self.outside(|| bell.sleep(nap, limit));
-            if job.header.deadlocked.load(SeqCst) {
+            let rang = self.outside(|| doorbell.sleep(token, limit));
+            if world.header.deadlocked.load(SeqCst) {
                 self.report_deadlock(whom);
             }
             if rang {
@@ -153,9 +154,9 @@ impl Runtime {
         }
     }
 
-    fn every_thread_naps(&self, nap: Nap) -> bool {
+    fn every_thread_naps(&self, token: WaitToken) -> bool {
         let accounted = self.waiting.nappers + usize::from(self.remote.has_agent());
-        self.waiting.nap == nap && sys::thread_count() == Some(accounted)
+        self.waiting.token == token && sys::thread_count() == Some(accounted)
     }
 
     /// Tells the launcher what this rank waits for, and waits to be killed. A singleton has no
@@ -166,13 +167,13 @@ impl Runtime {
             "waits in {} for {}{}",
             self.call,
             whom(self),
-            source::at_caller()
+            backtrace::at_caller()
         );
-        if self.job.header.launcher.load(Relaxed) == 0 {
+        if self.world.header.launcher.load(Relaxed) == 0 {
             report::line(&format!("mpiexec: deadlock\nmpiexec: {} {text}", self.me));
             sys::exit_now(report::FAILED);
         }
-        self.job.block(self.me).describe_wait(&text);
+        self.world.block(self.me).describe_wait(&text);
         loop {
             std::thread::park();
         }
@@ -180,7 +181,7 @@ impl Runtime {
 
     /// This thread may have finished what another sleeps for.
     pub fn wake_other_threads(&self) {
-        self.job.bell(self.me).ring_after_fence();
+        self.world.doorbell(self.me).ring_after_fence();
     }
 
     /// For tests and probes: whether `ready` holds after one round of progress. If not, the program
@@ -201,7 +202,7 @@ impl Runtime {
             check::polled();
         }
         self.waiting.polls = self.waiting.polls.wrapping_add(1);
-        let competes = self.waiting.crowded || self.threaded;
+        let competes = self.waiting.oversubscribed || self.threaded;
         if self
             .waiting
             .polls
@@ -226,7 +227,7 @@ impl Runtime {
     #[inline(never)]
     fn take_a_breath(&mut self) {
         self.progress();
-        if self.waiting.crowded && self.waiting.polls.is_multiple_of(64) {
+        if self.waiting.oversubscribed && self.waiting.polls.is_multiple_of(64) {
             self.step_aside();
         }
     }

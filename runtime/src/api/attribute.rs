@@ -59,8 +59,13 @@ fn comm_attribute(rt: &Runtime, comm: CommHandle, key: Key) -> Result<Option<usi
     const FIRST_KEY: Int = 0x6440_0001;
     let comm = rt.comms.get(comm)?;
     let last_code = FIRST_ADDED_CODE - 1 + rt.added_errors.len() as Int;
-    let (host, io, global_clock, universe, application) =
-        (abi::PROC_NULL, abi::ANY_SOURCE, 1, rt.job.size() as Int, 0);
+    let (host, io, global_clock, universe, application) = (
+        abi::PROC_NULL,
+        abi::ANY_SOURCE,
+        1,
+        rt.world.size() as Int,
+        0,
+    );
     let values = [
         abi::TAG_UB,
         host,

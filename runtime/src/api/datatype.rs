@@ -2,7 +2,7 @@
 
 use super::attribute::type_holder;
 use super::prelude::*;
-use crate::datatype::{Basic, Buffer, Datatype, Distribution, Origin, Recipe, Shape};
+use crate::datatype::{Basic, Buffer, Contents, Datatype, Distribution, Origin, Shape};
 use std::rc::Rc;
 
 mod combiner {
@@ -37,7 +37,7 @@ fn derive(
         .map(|&old| rt.datatypes.get(old).cloned())
         .collect::<Result<_>>()?;
     let shape = build(&types.iter().map(|old| &*old.shape).collect::<Vec<_>>())?;
-    let recipe = Recipe {
+    let contents = Contents {
         combiner,
         integers: integers.concat(),
         addresses: addresses.into(),
@@ -47,7 +47,7 @@ fn derive(
         .checked()?
         .set(rt.datatypes.derived.insert(Datatype::new(
             Rc::new(shape),
-            Origin::Derived(Rc::new(recipe)),
+            Origin::Derived(Rc::new(contents)),
         )))
 }
 
@@ -143,10 +143,10 @@ fn shape(rt: &Runtime, datatype: TypeHandle) -> Result<&Shape> {
     Ok(&rt.datatypes.get(datatype)?.shape)
 }
 
-fn recipe(rt: &Runtime, datatype: TypeHandle) -> Result<Option<Rc<Recipe>>> {
+fn contents(rt: &Runtime, datatype: TypeHandle) -> Result<Option<Rc<Contents>>> {
     Ok(match &rt.datatypes.get(datatype)?.origin {
         Origin::Predefined(_) => None,
-        Origin::Derived(recipe) => Some(recipe.clone()),
+        Origin::Derived(contents) => Some(contents.clone()),
     })
 }
 
@@ -256,7 +256,7 @@ entry! {
     }
     fn MPI_Type_free(rt, datatype: Out<TypeHandle>) {
         let handle = datatype.get()?;
-        ensure!(recipe(rt, handle)?.is_some(), INVALID_DATATYPE, "a predefined datatype cannot be freed");
+        ensure!(contents(rt, handle)?.is_some(), INVALID_DATATYPE, "a predefined datatype cannot be freed");
         rt.delete_attributes(type_holder(&rt.datatypes.get(handle)?.clone(), handle))?;
         rt.datatypes.derived.remove(handle)?;
         datatype.set(Handle::NULL)
@@ -287,23 +287,23 @@ entry! {
     fn MPI_Type_get_envelope(
         rt, datatype: TypeHandle, integers: Out<Int>, addresses: Out<Int>, types: Out<Int>, made_by: Out<Int>,
     ) {
-        let recipe = recipe(rt, datatype)?;
-        let counts = recipe.as_ref().map_or([0; 3], |it| [it.integers.len(), it.addresses.len(), it.types.len()]);
+        let contents = contents(rt, datatype)?;
+        let counts = contents.as_ref().map_or([0; 3], |it| [it.integers.len(), it.addresses.len(), it.types.len()]);
         [integers, addresses, types].into_iter().zip(counts).try_for_each(|(out, count)| out.set(count as Int))?;
-        made_by.set(recipe.map_or(combiner::NAMED, |recipe| recipe.combiner))
+        made_by.set(contents.map_or(combiner::NAMED, |contents| contents.combiner))
     }
     fn MPI_Type_get_contents(
         rt, datatype: TypeHandle, integer_room: Int, address_room: Int, type_room: Int,
         integers: Out<Int>, addresses: Out<Aint>, types: Out<TypeHandle>,
     ) {
-        let recipe = recipe(rt, datatype)?.ok_or_else(|| broken!(INVALID_DATATYPE, "a predefined datatype has no contents"))?;
-        let fits = recipe.integers.len() <= length(integer_room)?
-            && recipe.addresses.len() <= length(address_room)?
-            && recipe.types.len() <= length(type_room)?;
+        let contents = contents(rt, datatype)?.ok_or_else(|| broken!(INVALID_DATATYPE, "a predefined datatype has no contents"))?;
+        let fits = contents.integers.len() <= length(integer_room)?
+            && contents.addresses.len() <= length(address_room)?
+            && contents.types.len() <= length(type_room)?;
         ensure!(fits, INVALID_ARGUMENT, "an array is shorter than MPI_Type_get_envelope says");
-        integers.set_all(recipe.integers.iter().copied())?;
-        addresses.set_all(recipe.addresses.iter().copied())?;
-        types.set_all(recipe.types.iter().map(|old| match old.origin {
+        integers.set_all(contents.integers.iter().copied())?;
+        addresses.set_all(contents.addresses.iter().copied())?;
+        types.set_all(contents.types.iter().map(|old| match old.origin {
             Origin::Predefined(basic) => Handle::new(basic.describe().handle),
             Origin::Derived(_) => {
                 let copy = Datatype::new(old.shape.clone(), old.origin.clone());

@@ -20,15 +20,10 @@ static THREADING: OnceLock<(Int, libc::pthread_t)> = OnceLock::new();
 /// The codes that the program adds follow `MPI_ERR_LASTCODE`.
 pub const FIRST_ADDED_CODE: Int = 0x4000_0000;
 
-fn this_thread() -> libc::pthread_t {
-    // SAFETY: no precondition.
-    unsafe { libc::pthread_self() }
-}
-
 fn initialize(call: Call, required: Int) -> Result<Int> {
     let level = required.clamp(abi::THREAD_SINGLE, abi::THREAD_MULTIPLE);
     state::start(call, level)?;
-    Ok(THREADING.get_or_init(|| (level, this_thread())).0)
+    Ok(THREADING.get_or_init(|| (level, sys::this_thread())).0)
 }
 
 fn threading() -> Result<(Int, libc::pthread_t)> {
@@ -145,7 +140,7 @@ anytime! {
         provided.set(threading()?.0)
     }
     fn MPI_Is_thread_main(flag: Out<Int>) {
-        flag.set((threading()?.1 == this_thread()).into())
+        flag.set((threading()?.1 == sys::this_thread()).into())
     }
     fn MPI_Abort(_comm: CommHandle, code: Int) {
         abort(code)
@@ -191,7 +186,7 @@ entry! {
     fn MPI_Alloc_mem(rt, size: Aint, info: InfoHandle, base: PointerOut) {
         rt.hints(info)?;
         ensure!(size >= 0, INVALID_ARGUMENT, "the size {size} is negative");
-        base.checked()?.set(rt.allocations.allocate(&rt.job, size as usize)?)
+        base.checked()?.set(rt.allocations.allocate(&rt.world, size as usize)?)
     }
     fn MPI_Free_mem(rt, base: Address) {
         rt.allocations.free(base.get())

@@ -3,7 +3,7 @@
 use super::comm::give_group;
 use super::prelude::*;
 use crate::abi::PROC_NULL;
-use crate::rma::{Flavor, Sync, Target, Verb};
+use crate::rma::{Flavor, SyncCall, Target, Verb};
 use crate::shm::window_lock::LockMode;
 
 /// Makes a window, and returns the address of this rank's memory in it.
@@ -185,12 +185,12 @@ entry! {
         rt.flush(win, rank, true)
     }
     fn MPI_Win_flush_all(rt, win: WindowHandle) {
-        rt.order_memory(&rt.window(win)?, Sync::Flush { target: None, local: false })
+        rt.order_memory(&rt.window(win)?, SyncCall::Flush { target: None, local: false })
     }
     fn MPI_Win_flush_local_all(rt, win: WindowHandle) {
-        rt.order_memory(&rt.window(win)?, Sync::Flush { target: None, local: true })
+        rt.order_memory(&rt.window(win)?, SyncCall::Flush { target: None, local: true })
     }
     fn MPI_Win_sync(rt, win: WindowHandle) {
-        rt.order_memory(&rt.window(win)?, Sync::Memory)
+        rt.order_memory(&rt.window(win)?, SyncCall::Memory)
     }
 }

@@ -4,9 +4,10 @@ use super::Area;
 use super::analysis::{Access, Analysis, Conflict, Finding, Kind, Mismatch};
 use super::event::{Entry, Event, Site, Text};
 use super::log::PATIENCE;
-use crate::job::{Job, Process};
 use crate::remote::Action;
-use crate::{report, rules, source, sys};
+use crate::sys::{self, backtrace};
+use crate::world::{Process, World};
+use crate::{report, rules};
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::io;
@@ -27,13 +28,13 @@ pub struct Analyst {
 
 impl Prepared {
     /// `None` unless the job is to be checked.
-    pub fn new(job: &Job) -> io::Result<Option<Self>> {
+    pub fn new(world: &World) -> io::Result<Option<Self>> {
         if std::env::var_os("MPIREPRO_RT_CHECK").is_none_or(|value| value != "1") {
             return Ok(None);
         }
-        let area = Area::of(job)?;
+        let area = Area::of(world)?;
         area.is_read.store(true, Relaxed);
-        area.rota.open(job, super::seed());
+        area.rota.open(world, super::seed());
         Ok(Some(Self(area)))
     }
 
@@ -75,8 +76,7 @@ fn analyse(area: &Area, job_ended: &AtomicBool) -> bool {
     }
     // Until the job has ended the launcher reaps every child, and would take `addr2line` too.
     if !job_ended.load(Acquire) {
-        // SAFETY: the call takes integers.
-        unsafe { libc::kill(libc::getpid(), libc::SIGTERM) };
+        sys::process::terminate_self();
     }
     while !job_ended.load(Acquire) {
         std::thread::park();
@@ -135,11 +135,11 @@ impl Names {
             .map_or(&own[..], |(_, frames)| frames);
         let positions: Vec<_> = offsets
             .iter()
-            .flat_map(|&offset| source::positions(program.as_ref(), offset as usize))
+            .flat_map(|&offset| backtrace::positions(program.as_ref(), offset as usize))
             .collect();
         let best = positions
             .iter()
-            .find(|position| source::is_own(position))
+            .find(|position| backtrace::is_own(position))
             .or(positions.first());
         best.map(|position| format!(" at {position}"))
             .unwrap_or_default()

@@ -1,8 +1,8 @@
 //! What the ranks tell the analysis.
 
-use crate::comm::Context;
-use crate::job::Process;
+use crate::comm::ContextId;
 use crate::remote::Action;
+use crate::world::Process;
 
 /// A place in the program, the same in every rank and every run. For a load or store it is the
 /// offset of the code in the executable.
@@ -37,22 +37,22 @@ impl Bytes {
 pub enum Key {
     /// The unlocks of one mode at one target.
     Lock {
-        window: Context,
+        window: ContextId,
         target: Process,
         exclusive: bool,
     },
     /// No rank gets two fences ahead of another, so two keys are enough.
     Fence {
-        window: Context,
+        window: ContextId,
         odd: bool,
     },
     Post {
-        window: Context,
+        window: ContextId,
         target: Process,
         origin: Process,
     },
     Complete {
-        window: Context,
+        window: ContextId,
         target: Process,
         origin: Process,
     },
@@ -90,7 +90,7 @@ pub struct Touch {
 /// What a one-sided operation does at its target.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Aim {
-    pub window: Context,
+    pub window: ContextId,
     pub target: Process,
     pub action: Action,
     /// The rank in whose address space the target's bytes are given.

@@ -7,13 +7,13 @@
 
 use super::event::{Event, Key, OperationId, Part, Touch};
 use super::recorder::{self, each_run, log};
-use crate::comm::Context;
+use crate::comm::ContextId;
 use crate::datatype::Buffer;
-use crate::job::Process;
 use crate::p2p::{Mode, Outgoing};
 use crate::request::{Receive, RequestHandle, Work};
 use crate::shm::channel::Header;
 use crate::state::{Call, Runtime};
+use crate::world::Process;
 use std::collections::HashMap;
 
 /// The bit of a token that marks a synchronous send.
@@ -172,7 +172,7 @@ pub fn receive_started(
     runtime: &mut Runtime,
     request: RequestHandle,
     buffer: &Buffer,
-    context: Context,
+    context: ContextId,
 ) {
     if context.is_point_to_point() {
         log(Event::Release(request_key(runtime, request)));
@@ -208,7 +208,7 @@ pub fn message_matched(
         }
         collective.received_last = true;
         owner = collective.request;
-    } else if Context(header.context).is_point_to_point() {
+    } else if ContextId(header.context).is_point_to_point() {
         let to = request_key(runtime, request);
         if token & SYNCHRONOUS != 0 {
             log(Event::Pass {
@@ -240,7 +240,7 @@ pub fn message_probed(sender: Process, header: &Header) {
 pub fn collective_started(
     runtime: &mut Runtime,
     request: RequestHandle,
-    context: Context,
+    context: ContextId,
     tag: i32,
 ) {
     let flow = match *runtime.call {

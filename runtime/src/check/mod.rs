@@ -29,14 +29,14 @@ use crate::abi::class;
 use crate::datatype::Span;
 use crate::error::{Errhandler, Error, Result, failure};
 use crate::fault::mix;
-use crate::job::{Job, view};
 use crate::p2p::{Mode, Outgoing};
 use crate::request::RequestHandle;
 use crate::rma::Window;
 use crate::shm::Shared;
-use crate::shm::bell::Nap;
+use crate::shm::doorbell::WaitToken;
 use crate::state::{self, Call, Runtime};
 use crate::wait::Whom;
+use crate::world::{World, view};
 use crate::{report, sys};
 use event::{Aim, Bytes, Event, OperationId, Part};
 use recorder::log;
@@ -58,8 +58,10 @@ struct Area {
 unsafe impl Shared for Area {}
 
 impl Area {
-    fn of(job: &Job) -> std::io::Result<&'static Self> {
-        let address = job.file.map(job.check_area().start, size_of::<Self>())?;
+    fn of(world: &World) -> std::io::Result<&'static Self> {
+        let address = world
+            .file
+            .map(world.check_area().start, size_of::<Self>())?;
         // SAFETY: the mapping is never removed, and nothing else uses this part of the file.
         Ok(&unsafe { view(address, 1) }[0])
     }
@@ -80,8 +82,8 @@ pub struct Checker {
     sites: recorder::Sites,
     deferred: one_sided::Deferred,
     traffic: messages::Traffic,
-    /// The arming of the bell since which a wait has looked again.
-    armed: Option<Nap>,
+    /// The arming of the doorbell since which a wait has looked again.
+    armed: Option<WaitToken>,
     has_gone_on: std::cell::Cell<bool>,
 }
 
@@ -111,14 +113,14 @@ fn cover(id: OperationId, part: Part, buffer: &Span, bytes: usize) {
 pub fn started(runtime: &mut Runtime) -> Result<()> {
     let fail = |text: String| failure(class::OTHER, text);
     let area =
-        Area::of(&runtime.job).map_err(|error| fail(format!("cannot map the log: {error}")))?;
+        Area::of(&runtime.world).map_err(|error| fail(format!("cannot map the log: {error}")))?;
     if !area.is_read.load(Relaxed) {
         return Err(fail(
             "MPIREPRO_RT_CHECK must be set for mpiexec, which does the analysis".into(),
         ));
     }
     runtime.checker.random = mix(seed()) ^ u64::from(runtime.me.0);
-    recorder::start(area, runtime.job, runtime.me);
+    recorder::start(area, runtime.world, runtime.me);
     Ok(())
 }
 
@@ -164,16 +166,16 @@ pub fn blocked(runtime: &mut Runtime, whom: Whom) -> bool {
         turns.dissolve(THREADS_CALL);
         return false;
     }
-    let bell = runtime.job.bell(runtime.me);
-    let nap = bell.arm();
-    if runtime.checker.armed.replace(nap) != Some(nap) {
+    let doorbell = runtime.world.doorbell(runtime.me);
+    let token = doorbell.arm();
+    if runtime.checker.armed.replace(token) != Some(token) {
         return true;
     }
     runtime.remote.attend(false);
-    bell.mark_stuck(nap);
+    doorbell.mark_stuck(token);
     turns.stand_aside();
-    while !bell.sleep(nap, None) {}
-    if runtime.job.header.deadlocked.load(SeqCst) {
+    while !doorbell.sleep(token, None) {}
+    if runtime.world.header.deadlocked.load(SeqCst) {
         runtime.report_deadlock(whom);
     }
     turns.await_turn();

@@ -4,16 +4,16 @@
 use super::event::{Aim, Bytes, Event, Key, OperationId, Part};
 use super::recorder::{self, each_run, log};
 use crate::abi::{MODE_NOCHECK, MODE_NOPUT};
-use crate::comm::Context;
+use crate::comm::ContextId;
 use crate::datatype::Buffer;
 use crate::error::Result;
 use crate::fault;
-use crate::job::Process;
 use crate::remote::Action;
 use crate::request::{RequestHandle, Work};
-use crate::rma::{Flavor, Hold, Operation, Sync, Window};
+use crate::rma::{EpochState, Flavor, Operation, SyncCall, Window};
 use crate::shm::window_lock::LockMode;
 use crate::state::Runtime;
+use crate::world::Process;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -27,7 +27,7 @@ pub struct Deferred {
     /// The operations of requests that the program has not completed.
     requests: HashMap<i32, Ticket>,
     /// Whether each window has had an odd number of fences.
-    odd_fences: HashMap<Context, bool>,
+    odd_fences: HashMap<ContextId, bool>,
 }
 
 /// The operations on one target that are not yet complete there, oldest first.
@@ -73,10 +73,10 @@ pub fn window_created(window: &Window) {
 /// Holds an update against what its target asserted when it opened the epoch (section 11.5.5).
 fn check_no_put(runtime: &Runtime, Operation { window, target, .. }: &Operation) -> Result<()> {
     let odd = runtime.checker.deferred.odd_fences.get(&window.context) == Some(&true);
-    let (epoch, call) = match window.members[*target].hold.get() {
-        Hold::Closed => (usize::from(odd), "MPI_Win_fence"),
-        Hold::Started => (POSTED, "MPI_Win_post"),
-        Hold::Locked { .. } => return Ok(()),
+    let (epoch, call) = match window.members[*target].epoch.get() {
+        EpochState::Closed => (usize::from(odd), "MPI_Win_fence"),
+        EpochState::Started => (POSTED, "MPI_Win_post"),
+        EpochState::Locked { .. } => return Ok(()),
     };
     let is_barred = window.no_put(*target)[epoch].load(Relaxed);
     ensure!(
@@ -388,10 +388,10 @@ fn lock_key(window: &Window, target: usize, mode: LockMode) -> Key {
     }
 }
 
-pub fn before_sync(runtime: &mut Runtime, window: &Window, call: Sync) {
+pub fn before_sync(runtime: &mut Runtime, window: &Window, call: SyncCall) {
     let (me, context) = (runtime.me, window.context);
     match call {
-        Sync::Fence { .. } | Sync::Free => {
+        SyncCall::Fence { .. } | SyncCall::Free => {
             complete(runtime, window, None, false);
             let odd = runtime
                 .checker
@@ -400,14 +400,15 @@ pub fn before_sync(runtime: &mut Runtime, window: &Window, call: Sync) {
                 .entry(context)
                 .or_default();
             *odd = !*odd;
-            let no_put = matches!(call, Sync::Fence { assertions } if assertions & MODE_NOPUT != 0);
+            let no_put =
+                matches!(call, SyncCall::Fence { assertions } if assertions & MODE_NOPUT != 0);
             window.no_put(window.rank)[usize::from(*odd)].store(no_put, Relaxed);
             log(Event::Release(Key::Fence {
                 window: context,
                 odd: *odd,
             }));
         }
-        Sync::Post {
+        SyncCall::Post {
             origins,
             assertions,
         } => {
@@ -420,7 +421,7 @@ pub fn before_sync(runtime: &mut Runtime, window: &Window, call: Sync) {
                 }));
             }
         }
-        Sync::Complete { targets } => {
+        SyncCall::Complete { targets } => {
             complete(runtime, window, None, true);
             for &target in targets {
                 log(Event::Release(Key::Complete {
@@ -430,20 +431,20 @@ pub fn before_sync(runtime: &mut Runtime, window: &Window, call: Sync) {
                 }));
             }
         }
-        Sync::Unlock { target, mode } => {
+        SyncCall::Unlock { target, mode } => {
             complete(runtime, window, Some(target), false);
             log(Event::Release(lock_key(window, target, mode)));
         }
-        Sync::UnlockAll => {
+        SyncCall::UnlockAll => {
             complete(runtime, window, None, false);
             (0..window.members.len())
                 .for_each(|target| log(Event::Release(lock_key(window, target, LockMode::Shared))));
         }
-        Sync::Flush {
+        SyncCall::Flush {
             target,
             local: false,
         } => complete(runtime, window, target, false),
-        Sync::Flush {
+        SyncCall::Flush {
             target,
             local: true,
         } => {
@@ -451,28 +452,28 @@ pub fn before_sync(runtime: &mut Runtime, window: &Window, call: Sync) {
                 with_queue(runtime, key, Queue::flush_locally);
             }
         }
-        Sync::Start { .. }
-        | Sync::Wait { .. }
-        | Sync::Lock { .. }
-        | Sync::LockAll { .. }
-        | Sync::Memory => {}
+        SyncCall::Start { .. }
+        | SyncCall::Wait { .. }
+        | SyncCall::Lock { .. }
+        | SyncCall::LockAll { .. }
+        | SyncCall::Memory => {}
     }
 }
 
-pub fn after_sync(runtime: &mut Runtime, window: &Window, call: Sync) {
+pub fn after_sync(runtime: &mut Runtime, window: &Window, call: SyncCall) {
     let (me, context) = (runtime.me, window.context);
     match call {
-        Sync::Fence { .. } | Sync::Free => {
+        SyncCall::Fence { .. } | SyncCall::Free => {
             let odd_fences = &mut runtime.checker.deferred.odd_fences;
             log(Event::Acquire(Key::Fence {
                 window: context,
                 odd: odd_fences[&context],
             }));
-            if matches!(call, Sync::Free) {
+            if matches!(call, SyncCall::Free) {
                 odd_fences.remove(&context);
             }
         }
-        Sync::Start { targets } => {
+        SyncCall::Start { targets } => {
             for &target in targets {
                 log(Event::Acquire(Key::Post {
                     window: context,
@@ -481,7 +482,7 @@ pub fn after_sync(runtime: &mut Runtime, window: &Window, call: Sync) {
                 }));
             }
         }
-        Sync::Wait { origins } => {
+        SyncCall::Wait { origins } => {
             for &origin in origins {
                 let key = Key::Complete {
                     window: context,
@@ -493,7 +494,7 @@ pub fn after_sync(runtime: &mut Runtime, window: &Window, call: Sync) {
             }
         }
         // Under MPI_MODE_NOCHECK no lock is taken, so none orders anything.
-        Sync::Lock {
+        SyncCall::Lock {
             target,
             mode,
             assertions,
@@ -507,7 +508,7 @@ pub fn after_sync(runtime: &mut Runtime, window: &Window, call: Sync) {
                 log(Event::Acquire(lock_key(window, target, LockMode::Shared)));
             }
         }
-        Sync::LockAll { assertions } if assertions & MODE_NOCHECK == 0 => {
+        SyncCall::LockAll { assertions } if assertions & MODE_NOCHECK == 0 => {
             (0..window.members.len()).for_each(|target| {
                 log(Event::Acquire(lock_key(
                     window,

@@ -4,8 +4,8 @@ use super::Area;
 use super::event::{Bytes, Entry, Event, Site, Text, Touch};
 use super::turns::Turns;
 use crate::datatype::Span;
-use crate::job::{Job, Process};
-use crate::source;
+use crate::sys::backtrace;
+use crate::world::{Process, World};
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -87,16 +87,16 @@ impl Recorder {
 }
 
 /// Begins to record, and waits for the rank's first turn.
-pub fn start(area: &'static Area, job: Job, me: Process) {
+pub fn start(area: &'static Area, world: World, me: Process) {
     let turns = Turns {
         rota: &area.rota,
-        job,
+        world,
         me,
     };
     RECORDER.get_or_init(|| Recorder {
         area,
         turns,
-        bias: source::program_bias(),
+        bias: backtrace::program_bias(),
         is_instrumented: WATCHED.get().is_some(),
     });
     WATCHED.get_or_init(|| Vec::from_iter((0..OWN_TABLE).map(|_| AtomicU8::new(0))).leak());
@@ -255,7 +255,7 @@ impl Sites {
         // A binding such as rsmpi puts frames of its own between the program and MPI.
         let mut frames = [0; 6];
         let depth = if is_instrumented { 1 } else { frames.len() };
-        let found = source::callers(&mut frames[..depth]);
+        let found = backtrace::callers(&mut frames[..depth]);
         let frames = &mut frames[..found];
         frames.iter_mut().for_each(|address| *address -= bias);
         let site =

@@ -1,10 +1,10 @@
 //! Lets one rank run at a time, in an order that depends on the seed alone.
 //!
 //! Time is virtual. A rank that gives up the turn says when it is due again, and the turn goes to
-//! whichever rank is due first and is not asleep on its bell. So no rank starves.
+//! whichever rank is due first and is not asleep on its doorbell. So no rank starves.
 
 use crate::fault::mix;
-use crate::job::{Job, MAX_RANKS, Process};
+use crate::world::{MAX_RANKS, Process, World};
 use crate::{report, sys};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
@@ -51,18 +51,18 @@ struct Seat {
 #[derive(Clone, Copy)]
 pub struct Turns {
     pub rota: &'static Rota,
-    pub job: Job,
+    pub world: World,
     pub me: Process,
 }
 
 impl Rota {
     /// Gives the first turn. Called once, before any rank waits.
-    pub fn open(&self, job: &Job, seed: u64) {
+    pub fn open(&self, world: &World, seed: u64) {
         self.random.store(seed, Relaxed);
-        for seat in &self.seats[..job.size()] {
+        for seat in &self.seats[..world.size()] {
             seat.due.store(self.call_delay(), Relaxed);
         }
-        self.hand_on(job);
+        self.hand_on(world);
     }
 
     fn random(&self) -> u64 {
@@ -81,10 +81,10 @@ impl Rota {
         self.pulse.store(self.pulse.load(Relaxed) + 1, Relaxed);
     }
 
-    fn next(&self, job: &Job) -> Option<Process> {
-        let awake = job
+    fn next(&self, world: &World) -> Option<Process> {
+        let awake = world
             .processes()
-            .filter(|&process| job.bell(process).stuck().is_none());
+            .filter(|&process| world.doorbell(process).stuck().is_none());
         let dues = awake.map(|process| (self.seats[process.index()].due.load(Relaxed), process));
         let (due, process) = dues.min().filter(|&(due, _)| due != NEVER)?;
         self.now.fetch_max(due, Relaxed);
@@ -98,8 +98,8 @@ impl Rota {
         sys::futex_wake(called);
     }
 
-    fn hand_on(&self, job: &Job) {
-        match self.next(job) {
+    fn hand_on(&self, world: &World) {
+        match self.next(world) {
             Some(process) => self.call(process),
             None => self.vacant.store(true, SeqCst),
         }
@@ -117,7 +117,7 @@ impl Turns {
             report::rank_line(&format!(
                 "the seed no longer fixes the order of ranks: {reason}"
             ));
-            self.job
+            self.world
                 .processes()
                 .for_each(|process| self.rota.call(process));
         }
@@ -160,7 +160,7 @@ impl Turns {
 
     fn offer(&self, delay: u64) {
         self.set_due(delay.saturating_add(self.rota.call_delay()));
-        if let Some(next) = self.rota.next(&self.job).filter(|&next| next != self.me) {
+        if let Some(next) = self.rota.next(&self.world).filter(|&next| next != self.me) {
             self.rota.call(next);
             self.await_turn();
         }
@@ -201,14 +201,14 @@ impl Turns {
         }
     }
 
-    /// For a rank that is stuck on its bell. It must `await_turn` once that has rung.
+    /// For a rank that is stuck on its doorbell. It must `await_turn` once that has rung.
     pub fn stand_aside(&self) {
         self.set_due(self.rota.call_delay());
-        self.rota.hand_on(&self.job);
+        self.rota.hand_on(&self.world);
     }
 
     pub fn leave(&self) {
         self.seat().due.store(NEVER, Relaxed);
-        self.rota.hand_on(&self.job);
+        self.rota.hand_on(&self.world);
     }
 }

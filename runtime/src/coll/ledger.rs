@@ -4,12 +4,12 @@
 //! rank compares. A note may be overwritten by a rank that runs far ahead: that hides a mismatch,
 //! and never invents one.
 
-use crate::comm::Context;
+use crate::comm::ContextId;
 use crate::error::Result;
-use crate::job::Process;
 use crate::shm::spin::SpinLock;
 use crate::state::Runtime;
 use crate::sys;
+use crate::world::Process;
 use std::cell::UnsafeCell;
 
 const PAGES: usize = 256;
@@ -48,7 +48,7 @@ pub struct Terms {
 }
 
 impl Runtime {
-    pub fn agree(&self, context: Context, sequence: u32, terms: Terms) -> Result<()> {
+    pub fn agree(&self, context: ContextId, sequence: u32, terms: Terms) -> Result<()> {
         let mut function = [0; TEXT];
         let name = &self.call.as_bytes()[..self.call.len().min(TEXT)];
         function[..name.len()].copy_from_slice(name);
@@ -60,7 +60,7 @@ impl Runtime {
             function,
         };
         let index = (context.0 / 4).wrapping_mul(101).wrapping_add(sequence) as usize % PAGES;
-        let page = &self.job.header.ledger.0[index];
+        let page = &self.world.header.ledger.0[index];
         let guard = page.lock.lock(sys::back_off);
         // SAFETY: the lock is held.
         let note = unsafe { &mut *page.note.get() };

@@ -8,7 +8,7 @@ pub use algorithms::Root;
 pub use ledger::{Ledger, Terms};
 
 use crate::abi::Int;
-use crate::comm::{Comm, Context};
+use crate::comm::{Comm, ContextId};
 use crate::datatype::Buffer;
 use crate::error::{Error, Result};
 use crate::op::Reduction;
@@ -33,7 +33,7 @@ enum Step {
 
 pub struct Plan {
     comm: Rc<Comm>,
-    context: Context,
+    context: ContextId,
     tag: Int,
     steps: VecDeque<Step>,
 }
@@ -77,7 +77,7 @@ impl Plan {
     }
 
     /// For an exchange in which only some members take part.
-    pub fn among(comm: &Rc<Comm>, context: Context, tag: Int) -> Self {
+    pub fn among(comm: &Rc<Comm>, context: ContextId, tag: Int) -> Self {
         Self {
             comm: comm.clone(),
             context,

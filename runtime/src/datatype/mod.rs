@@ -40,11 +40,11 @@ pub struct Datatype {
 #[derive(Clone)]
 pub enum Origin {
     Predefined(Basic),
-    Derived(Rc<Recipe>),
+    Derived(Rc<Contents>),
 }
 
 /// A constructor's arguments, as `MPI_Type_get_contents` gives them back.
-pub struct Recipe {
+pub struct Contents {
     pub combiner: Int,
     pub integers: Vec<Int>,
     pub addresses: Vec<Aint>,

@@ -9,12 +9,12 @@ use crate::abi::class;
 use crate::check;
 use crate::comm::Comm;
 use crate::error::{Result, failure};
-use crate::job::{CELLS, Process};
 use crate::p2p::Lane;
 use crate::request::RequestHandle;
-use crate::rma::{Backend, Operation, Sync, Window};
+use crate::rma::{Backend, Operation, SyncCall, Window};
 use crate::shm::channel::{Draft, Header};
 use crate::state::Runtime;
+use crate::world::{CELLS, Process};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -142,7 +142,7 @@ pub fn send(runtime: &mut Runtime, peer: Process, lane: Lane, draft: Draft, head
     // x86 keeps stores in order, so the model makes them in the order that a weaker processor may
     // show them. Nothing goes wrong unless the receiver looks in between.
     draft.publish();
-    runtime.job.bell(peer).ring();
+    runtime.world.doorbell(peer).ring();
     if runtime.checking {
         check::polled();
     } else {
@@ -167,7 +167,7 @@ pub fn operation(runtime: &mut Runtime, operation: Operation, request: Option<Re
 }
 
 /// True if the model has done the call's work itself.
-pub fn before_sync(runtime: &mut Runtime, window: &Rc<Window>, call: Sync) -> bool {
+pub fn before_sync(runtime: &mut Runtime, window: &Rc<Window>, call: SyncCall) -> bool {
     runtime.faults.intercepts_rma() && reentrant::synchronize(runtime, window, call)
 }
 

@@ -6,12 +6,12 @@
 //! queued. Granting the lock to a waiter re-enters send progress, which runs that handler again.
 
 use crate::abi::{ANY_SOURCE, Int};
-use crate::comm::{Comm, Context};
+use crate::comm::{Comm, ContextId};
 use crate::datatype::{Buffer, Span};
 use crate::p2p::{Incoming, Mode, Outgoing, Pattern};
 use crate::remote::Action;
 use crate::request::RequestHandle;
-use crate::rma::{Hold, Operation, Sync, Window};
+use crate::rma::{EpochState, Operation, SyncCall, Window};
 use crate::shm::window_lock::LockMode;
 use crate::state::Runtime;
 use std::collections::VecDeque;
@@ -50,7 +50,7 @@ struct Reply {
 }
 
 impl Port {
-    fn context(&self) -> Context {
+    fn context(&self) -> ContextId {
         self.window.context.internal()
     }
 
@@ -102,8 +102,8 @@ pub fn open(runtime: &mut Runtime, window: &Rc<Window>, comm: &Rc<Comm>) {
 /// Keeps the latest get of an exclusive epoch for the unlock, and performs anything else.
 pub fn hold_back(runtime: &mut Runtime, operation: Operation) {
     let member = &operation.window.members[operation.target];
-    let exclusive = member.hold.get()
-        == Hold::Locked {
+    let exclusive = member.epoch.get()
+        == EpochState::Locked {
             mode: LockMode::Exclusive,
             taken: true,
         };
@@ -125,10 +125,10 @@ fn take_held(runtime: &mut Runtime, window: &Rc<Window>, target: usize) -> Optio
 }
 
 /// True if the call was an unlock that a get has carried.
-pub fn synchronize(runtime: &mut Runtime, window: &Rc<Window>, call: Sync) -> bool {
+pub fn synchronize(runtime: &mut Runtime, window: &Rc<Window>, call: SyncCall) -> bool {
     let is_this = |port: &Port| Rc::ptr_eq(&port.window, window);
     match call {
-        Sync::Unlock { target, .. } => {
+        SyncCall::Unlock { target, .. } => {
             let port = runtime
                 .faults
                 .replies
@@ -141,7 +141,7 @@ pub fn synchronize(runtime: &mut Runtime, window: &Rc<Window>, call: Sync) -> bo
                 return true;
             }
         }
-        Sync::Flush { .. } => {
+        SyncCall::Flush { .. } => {
             for get in std::mem::take(&mut runtime.faults.replies.held) {
                 get.perform(runtime);
             }

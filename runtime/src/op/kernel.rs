@@ -151,7 +151,7 @@ impl<V: Copy + PartialOrd, I: Copy + PartialOrd> Located<V, I> {
 
 fn choose(op: Builtin, basic: Basic) -> Option<Kernel> {
     #[cfg(target_arch = "x86_64")]
-    use super::extended::Extended;
+    use crate::sys::long_double::LongDouble;
     match (op, basic.describe().number, basic.size()) {
         (NoOp, ..) => Some(Kernel(|_, _, _| ())),
         // SAFETY: `Kernel::apply` passes valid ranges.
@@ -167,9 +167,9 @@ fn choose(op: Builtin, basic: Basic) -> Option<Kernel> {
         (_, Number::Complex, 8) => complex!(f32, op),
         (_, Number::Complex, _) => complex!(f64, op),
         #[cfg(target_arch = "x86_64")]
-        (_, Number::Extended, _) => real!(Extended, op, kernel),
+        (_, Number::Extended, _) => real!(LongDouble, op, kernel),
         #[cfg(target_arch = "x86_64")]
-        (_, Number::ExtendedComplex, _) => complex!(Extended, op),
+        (_, Number::ExtendedComplex, _) => complex!(LongDouble, op),
         (_, Number::Pair(value, index), _) => {
             let (value, index) = (Basic::half(value).describe(), Basic::half(index).describe());
             match (value.number, value.size, index.number) {
@@ -181,7 +181,7 @@ fn choose(op: Builtin, basic: Basic) -> Option<Kernel> {
                 (Number::Float, 4, _) => located!(f32, f32, op),
                 (Number::Float, _, _) => located!(f64, f64, op),
                 #[cfg(target_arch = "x86_64")]
-                (Number::Extended, ..) => located!(Extended, i32, op),
+                (Number::Extended, ..) => located!(LongDouble, i32, op),
                 _ => None,
             }
         }

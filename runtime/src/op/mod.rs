@@ -1,7 +1,5 @@
 //! Reduction operations (MPI 3.1 section 5.9).
 
-#[cfg(target_arch = "x86_64")]
-mod extended;
 mod kernel;
 
 pub use kernel::Kernel;

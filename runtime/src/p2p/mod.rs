@@ -10,14 +10,14 @@ pub use transport::Lane;
 
 use crate::abi::{ANY_SOURCE, ANY_TAG, BSEND_OVERHEAD, Int, PROC_NULL, Status};
 use crate::check;
-use crate::comm::{Comm, Context};
+use crate::comm::{Comm, ContextId};
 use crate::datatype::Buffer;
 use crate::error::Result;
 use crate::fault::Faults;
 use crate::handle::{Handle, Table};
-use crate::job::{Job, Process};
 use crate::request::{Outcome, Receive, Request, RequestHandle, Work, describe_receive};
 use crate::state::Runtime;
+use crate::world::{Process, World};
 use std::collections::VecDeque;
 use std::rc::Rc;
 use transport::Transport;
@@ -54,7 +54,7 @@ pub enum Mode {
 pub struct Outgoing {
     pub buffer: Buffer,
     pub comm: Rc<Comm>,
-    pub context: Context,
+    pub context: ContextId,
     /// `None` for `MPI_PROC_NULL`.
     pub peer: Option<Process>,
     pub tag: Int,
@@ -71,7 +71,7 @@ pub struct Incoming {
 /// The messages that a receive or probe will take.
 #[derive(Clone, Copy)]
 pub struct Pattern {
-    pub context: Context,
+    pub context: ContextId,
     pub source: Int,
     pub tag: Int,
 }
@@ -117,9 +117,9 @@ impl Pattern {
 }
 
 impl Messaging {
-    pub fn new(job: &Job, me: Process, faults: &Faults) -> Self {
+    pub fn new(world: &World, me: Process, faults: &Faults) -> Self {
         Self {
-            transport: Transport::new(job, me, faults),
+            transport: Transport::new(world, me, faults),
             posted: VecDeque::new(),
             unexpected: VecDeque::new(),
             awaited: None,
@@ -289,7 +289,7 @@ impl Runtime {
         buffer: Buffer,
     ) -> Result<RequestHandle> {
         let message = self.messaging.probed.remove(handle)?;
-        let context = Context(message.header.context);
+        let context = ContextId(message.header.context);
         let comm = self
             .comms
             .values()

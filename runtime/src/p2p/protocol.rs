@@ -9,15 +9,15 @@ use super::transport::{Lane, Parcel, Payload};
 use super::{Incoming, Mode, Outgoing, Pattern};
 use crate::abi::{Int, Status};
 use crate::check;
-use crate::comm::Context;
+use crate::comm::ContextId;
 use crate::datatype::{Basic, Buffer, Span, Summary};
 use crate::error::Result;
 use crate::handle::{Handle, object};
-use crate::job::Process;
 use crate::remote::{Action, Transfer};
 use crate::request::{Receive, RequestHandle, Work};
 use crate::shm::channel::{Header, MAX_PAYLOAD};
 use crate::state::Runtime;
+use crate::world::Process;
 
 /// The longest message that goes whole.
 pub const EAGER_LIMIT: usize = MAX_PAYLOAD / 2;
@@ -364,7 +364,7 @@ impl Runtime {
 #[inline]
 fn check_match(buffer: &Buffer, peer: Process, header: &Header) -> Result<()> {
     let (sent, room, tag) = (header.total as usize, buffer.bytes(), header.tag);
-    if Context(header.context).is_collective() {
+    if ContextId(header.context).is_collective() {
         ensure!(
             sent == room,
             COLLECTIVE_AMOUNT,

@@ -2,10 +2,10 @@
 
 use crate::datatype::Buffer;
 use crate::fault::Faults;
-use crate::job::{CELLS, Job, Process};
 use crate::request::RequestHandle;
 use crate::shm::channel::{Header, MAX_PAYLOAD, Receiver, Sender};
 use crate::state::Runtime;
+use crate::world::{CELLS, Process, World};
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -46,7 +46,7 @@ struct Peer {
 }
 
 pub struct Transport {
-    job: Job,
+    world: World,
     me: Process,
     peers: Vec<Peer>,
     /// The ranks that have sent to this one. Only their links are polled, or even touched.
@@ -57,9 +57,9 @@ pub struct Transport {
 }
 
 impl Transport {
-    pub fn new(job: &Job, me: Process, faults: &Faults) -> Self {
+    pub fn new(world: &World, me: Process, faults: &Faults) -> Self {
         let pipe = |peer, lane: Lane| {
-            let (out, back) = (job.link(me, peer), job.link(peer, me));
+            let (out, back) = (world.link(me, peer), world.link(peer, me));
             // SAFETY: only this process is `me`, and it makes one transport.
             let (sender, receiver) = unsafe {
                 let sender = Sender::new(&out[lane as usize], faults.credits(peer, lane));
@@ -76,9 +76,9 @@ impl Transport {
             introduced: false,
             expected_replies: 0,
         };
-        let peers = job.processes().map(peer).collect();
+        let peers = world.processes().map(peer).collect();
         Self {
-            job: *job,
+            world: *world,
             me,
             peers,
             contacts: Vec::new(),
@@ -105,7 +105,7 @@ impl Transport {
     #[inline]
     pub fn return_credit(&mut self, peer: Process, lane: Lane) {
         if self.pipe(peer, lane).receiver.return_credit() {
-            self.job.bell(peer).ring();
+            self.world.doorbell(peer).ring();
         }
     }
 
@@ -119,21 +119,21 @@ impl Transport {
     #[cold]
     fn introduce(&mut self, peer: Process) {
         self.peers[peer.index()].introduced = true;
-        let block = self.job.block(peer);
+        let block = self.world.block(peer);
         block.contacts[self.me.index() / 64].fetch_or(1 << (self.me.0 % 64), Relaxed);
         block.contact_count.fetch_add(1, Release);
     }
 
     #[inline]
     fn refresh_contacts(&mut self) {
-        let block = self.job.block(self.me);
+        let block = self.world.block(self.me);
         let count = block.contact_count.load(Acquire);
         if count != self.known_contacts {
             self.known_contacts = count;
             let has_sent = |peer: &Process| {
                 block.contacts[peer.index() / 64].load(Relaxed) >> (peer.0 % 64) & 1 == 1
             };
-            self.contacts = self.job.processes().filter(has_sent).collect();
+            self.contacts = self.world.processes().filter(has_sent).collect();
         }
     }
 }
@@ -177,7 +177,7 @@ impl Runtime {
         } else {
             draft.send(header);
         }
-        self.job.bell(peer).ring();
+        self.world.doorbell(peer).ring();
         true
     }
 

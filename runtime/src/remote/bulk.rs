@@ -9,8 +9,8 @@ use super::contest::Way;
 use super::desk::{Errand, Order};
 use super::{Action, Remote, Transfer, kernel};
 use crate::datatype::{bytes_at, copy};
-use crate::job::Process;
 use crate::shm::spin::Guard;
+use crate::world::Process;
 use std::ops::Range;
 use std::time::Instant;
 
@@ -111,7 +111,7 @@ impl Remote {
     }
 
     fn execute_run(&self, run: &Run) -> bool {
-        let is_shared = run.length() >= SHARED_RUN && !self.crowded;
+        let is_shared = run.length() >= SHARED_RUN && !self.oversubscribed;
         let guard = match run.transfer.action.is_atomic() {
             true => Some(self.lock(run.peer)),
             false => is_shared.then(|| self.try_lock(run.peer)).flatten(),
@@ -124,7 +124,7 @@ impl Remote {
                 })
             }
             Some(guard) if is_shared => {
-                self.job.bell(run.peer).ring();
+                self.world.doorbell(run.peer).ring();
                 self.split_copy(run, guard)
             }
             _ => self.copy_by_kernel(run, guard.as_ref()),
@@ -157,7 +157,7 @@ impl Remote {
     /// Carries out a put or get on memory that this process maps, if its runs are long. The target
     /// maps it `shift` bytes higher.
     pub fn copy_mapped(&self, peer: Process, transfer: &Transfer, shift: usize) -> bool {
-        let is_alone = peer == self.me || self.crowded || transfer.action.is_atomic();
+        let is_alone = peer == self.me || self.oversubscribed || transfer.action.is_atomic();
         let copy_run = |run: &Run| self.copy_mapped_run(run, shift);
         !is_alone && Run::each(peer, transfer, (SHARED_MAPPED_RUN, shift), copy_run)
     }
@@ -190,7 +190,7 @@ impl Remote {
 
     /// Offers the target a run while this rank works. Returns how many bytes of it the target did.
     fn offer_to_target(&self, run: &Run, _: &Guard, work: impl FnOnce()) -> usize {
-        let slot = self.job.block(run.peer).desk.slot(0);
+        let slot = self.world.block(run.peer).desk.slot(0);
         let pid = self.pid(self.me);
         let order = Order {
             action: run.transfer.action,

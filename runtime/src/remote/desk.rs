@@ -4,10 +4,10 @@ use super::kernel;
 use super::transfer::Action;
 use crate::datatype::bytes_at;
 use crate::shm::Padded;
-use crate::shm::bell::Bell;
+use crate::shm::doorbell::Doorbell;
 use crate::shm::handoff::Handoff;
 use crate::shm::spin::SpinLock;
-use crate::sys::{self, Segment};
+use crate::sys::{self, IoVec};
 use std::cell::UnsafeCell;
 use std::sync::atomic::AtomicBool;
 
@@ -31,14 +31,14 @@ pub struct Desk {
     /// Several, so that in a relay the next order is there when the last is done.
     slots: [Padded<Slot>; SLOTS],
     /// For the rank's agent thread, and for an origin that awaits an answer.
-    pub posted: Bell,
-    pub answered: Bell,
+    pub posted: Doorbell,
+    pub answered: Doorbell,
     trays: [Padded<UnsafeCell<Tray>>; TRAYS as usize],
 }
 
 #[repr(C)]
 pub struct Tray {
-    pub segments: [Segment; TRAY_SEGMENTS],
+    pub segments: [IoVec; TRAY_SEGMENTS],
     pub operand: [u8; TRAY_BYTES],
 }
 
@@ -115,7 +115,7 @@ impl Desk {
     /// The caller owns the order and its tray, and with `Reach::Own` its targets are valid memory.
     pub unsafe fn carry_out(&self, order: &mut Order, reach: Reach) {
         let (action, length) = (order.action, order.length as usize);
-        let whole = [Segment {
+        let whole = [IoVec {
             address: order.target,
             length,
         }];
@@ -144,7 +144,7 @@ impl Reach {
     ///
     /// # Safety
     /// With `Own`, the segments are valid memory. Their lengths add up to `length`.
-    unsafe fn act(self, action: Action, at: &[Segment], length: usize, operand: &mut [u8]) -> bool {
+    unsafe fn act(self, action: Action, at: &[IoVec], length: usize, operand: &mut [u8]) -> bool {
         // SAFETY: the caller's promise.
         unsafe {
             match (self, action, at) {
@@ -165,7 +165,7 @@ impl Reach {
 
     /// # Safety
     /// As for `act`.
-    unsafe fn gather(self, from: &[Segment], mut into: &mut [u8]) -> bool {
+    unsafe fn gather(self, from: &[IoVec], mut into: &mut [u8]) -> bool {
         if let Self::Process(pid) = self {
             return sys::read_process(pid, from, into);
         }
@@ -180,7 +180,7 @@ impl Reach {
 
     /// # Safety
     /// As for `act`.
-    unsafe fn scatter(self, into: &[Segment], mut from: &[u8]) -> bool {
+    unsafe fn scatter(self, into: &[IoVec], mut from: &[u8]) -> bool {
         if let Self::Process(pid) = self {
             return sys::write_process(pid, into, from);
         }

@@ -3,7 +3,7 @@
 //! Each function returns how many bytes it has done, which is fewer than all if the kernel refused.
 
 use super::Action;
-use crate::sys::{self, Segment};
+use crate::sys::{self, IoVec};
 
 /// An update fetches this much at a time, so that it is still in the cache when it is combined.
 const STAGE: usize = 128 << 10;
@@ -36,9 +36,9 @@ pub fn as_target(action: Action, pid: i32, address: usize, own: &mut [u8]) -> us
     }
 }
 
-fn whole(address: usize, near: &mut [u8], copy: impl Fn(&[Segment], &mut [u8]) -> bool) -> usize {
+fn whole(address: usize, near: &mut [u8], copy: impl Fn(&[IoVec], &mut [u8]) -> bool) -> usize {
     let length = near.len();
-    if length > 0 && copy(&[Segment { address, length }], near) {
+    if length > 0 && copy(&[IoVec { address, length }], near) {
         length
     } else {
         0
@@ -51,14 +51,14 @@ fn staged(
     pid: i32,
     address: usize,
     near: &mut [u8],
-    combine: impl Fn(&[Segment], &mut [u8], &mut [u8]) -> bool,
+    combine: impl Fn(&[IoVec], &mut [u8], &mut [u8]) -> bool,
 ) -> usize {
     let step = STAGE - STAGE % action.element_size();
     let mut stage = vec![0; step.min(near.len())];
     let mut done = 0;
     for piece in near.chunks_mut(step) {
         let (address, length) = (address + done, piece.len());
-        let (at, stage) = ([Segment { address, length }], &mut stage[..length]);
+        let (at, stage) = ([IoVec { address, length }], &mut stage[..length]);
         if !sys::read_process(pid, &at, stage) || !combine(&at, stage, piece) {
             break;
         }

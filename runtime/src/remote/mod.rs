@@ -18,9 +18,9 @@ pub use transfer::{Action, Transfer};
 
 use crate::abi::class;
 use crate::error::{Result, failure};
-use crate::job::{Job, Process};
 use crate::shm::spin::Guard;
-use crate::sys::{self, Segment};
+use crate::sys::{self, IoVec};
+use crate::world::{Process, World};
 use contest::Contest;
 use desk::{Order, Reach, Slot};
 use std::cell::{Cell, RefCell};
@@ -32,10 +32,10 @@ use std::time::Duration;
 const PATIENCE: u32 = 128;
 
 pub struct Remote {
-    job: Job,
+    world: World,
     me: Process,
     desk: &'static Desk,
-    crowded: bool,
+    oversubscribed: bool,
     /// For each rank, whether the kernel copies to and from it, once that has been tried.
     single_copy: Vec<Cell<Option<bool>>>,
     has_agent: bool,
@@ -51,13 +51,13 @@ struct Submitted {
 }
 
 impl Remote {
-    pub fn new(job: Job, me: Process, single_copy: bool) -> Self {
+    pub fn new(world: World, me: Process, single_copy: bool) -> Self {
         Self {
-            job,
+            world,
             me,
-            desk: &job.block(me).desk,
-            crowded: job.header.crowded.load(Relaxed),
-            single_copy: vec![Cell::new((!single_copy).then_some(false)); job.size()],
+            desk: &world.block(me).desk,
+            oversubscribed: world.header.oversubscribed.load(Relaxed),
+            single_copy: vec![Cell::new((!single_copy).then_some(false)); world.size()],
             has_agent: false,
             unattended: Cell::new(0),
             contests: RefCell::default(),
@@ -99,26 +99,26 @@ impl Remote {
         let known = &self.single_copy[peer.index()];
         known.get().unwrap_or_else(|| {
             let mut magic = [0; 8];
-            let address = self.job.block(peer).header_address.load(Relaxed);
-            let (pid, place) = (self.pid(peer), [Segment { address, length: 8 }]);
-            let reads = sys::read_process(pid, &place, &mut magic) && magic == crate::job::MAGIC;
+            let address = self.world.block(peer).header_address.load(Relaxed);
+            let (pid, place) = (self.pid(peer), [IoVec { address, length: 8 }]);
+            let reads = sys::read_process(pid, &place, &mut magic) && magic == crate::world::MAGIC;
             known.set(Some(reads && sys::write_process(pid, &place, &magic)));
             known.get() == Some(true)
         })
     }
 
     fn pid(&self, peer: Process) -> i32 {
-        self.job.block(peer).pid.load(Relaxed)
+        self.world.block(peer).pid.load(Relaxed)
     }
 
     fn is_attended(&self, peer: Process) -> bool {
-        !self.crowded && self.job.block(peer).desk.attended.0.load(Relaxed)
+        !self.oversubscribed && self.world.block(peer).desk.attended.0.load(Relaxed)
     }
 
     /// Takes the lock under which atomic actions on a rank's memory run.
     #[inline]
     pub fn lock(&self, peer: Process) -> Guard<'static> {
-        self.job.block(peer).desk.lock.0.lock(|pauses| {
+        self.world.block(peer).desk.lock.0.lock(|pauses| {
             // The holder may be waiting for this rank's desk.
             if !self.serve() {
                 sys::back_off(pauses);
@@ -127,7 +127,7 @@ impl Remote {
     }
 
     fn try_lock(&self, peer: Process) -> Option<Guard<'static>> {
-        self.job.block(peer).desk.lock.0.try_lock()
+        self.world.block(peer).desk.lock.0.try_lock()
     }
 
     /// Carries out a transfer whose memory is a rank's own. False only if it is optional.
@@ -174,7 +174,7 @@ impl Remote {
     /// The caller holds the desk's lock, and has no other order in this slot.
     #[inline(always)]
     fn submit(&self, peer: Process, slot: usize, mut order: Order) -> Submitted {
-        let desk = &self.job.block(peer).desk;
+        let desk = &self.world.block(peer).desk;
         let slot = desk.slot(slot);
         if !self.is_attended(peer) && self.carry_out_here(peer, &mut order) {
             return Submitted {
@@ -200,8 +200,8 @@ impl Remote {
         let Some(slot) = submitted.waits_in else {
             return order;
         };
-        let desk = &self.job.block(peer).desk;
-        for _ in 0..if self.crowded { 0 } else { PATIENCE } {
+        let desk = &self.world.block(peer).desk;
+        for _ in 0..if self.oversubscribed { 0 } else { PATIENCE } {
             // SAFETY: this rank posted the order.
             if let Some(answer) = unsafe { slot.answer() } {
                 return answer;
@@ -229,7 +229,7 @@ impl Remote {
         let mut attempt = *order;
         // SAFETY: the order is not at the desk, and no memory of this process is its target.
         unsafe {
-            self.job
+            self.world
                 .block(peer)
                 .desk
                 .carry_out(&mut attempt, Reach::Process(self.pid(peer)))
@@ -247,16 +247,16 @@ impl Remote {
     /// A target that has dozed off in a long wait answers a stream of orders faster awake.
     fn nudge(&self, peer: Process) {
         self.unattended.set(self.unattended.get().wrapping_add(1));
-        if !self.crowded && self.unattended.get().is_multiple_of(16) {
-            self.job.bell(peer).ring();
+        if !self.oversubscribed && self.unattended.get().is_multiple_of(16) {
+            self.world.doorbell(peer).ring();
         }
     }
 
     fn await_answer(&self, peer: Process, slot: &Slot) -> Order {
-        let desk = &self.job.block(peer).desk;
+        let desk = &self.world.block(peer).desk;
         // SAFETY: this rank posted the order.
         let answer = || unsafe { slot.answer() };
-        let spins = if self.crowded { 0 } else { 1024 };
+        let spins = if self.oversubscribed { 0 } else { 1024 };
         let mut step = 0;
         loop {
             if let Some(order) = answer() {
@@ -267,11 +267,11 @@ impl Remote {
                 step += 1;
                 std::hint::spin_loop();
             } else {
-                let nap = desk.answered.arm();
+                let token = desk.answered.arm();
                 let limit = Some(Duration::from_millis(1));
-                if answer().is_none() && !desk.answered.sleep(nap, limit) {
+                if answer().is_none() && !desk.answered.sleep(token, limit) {
                     // If the kernel began to refuse after the window was made, there is no agent.
-                    self.job.bell(peer).ring();
+                    self.world.doorbell(peer).ring();
                 }
                 desk.answered.disarm();
             }
@@ -290,9 +290,9 @@ fn run_agent(desk: &Desk) {
             idle += 1;
             std::hint::spin_loop();
         } else {
-            let nap = desk.posted.arm();
+            let token = desk.posted.arm();
             if !desk.has_orders() {
-                desk.posted.sleep(nap, None);
+                desk.posted.sleep(token, None);
             }
             desk.posted.disarm();
         }

@@ -2,10 +2,10 @@
 
 use super::desk::{Desk, Errand, Order, SLOTS, TRAY_BYTES, TRAY_SEGMENTS, TRAYS};
 use super::{Remote, Transfer};
-use crate::job::Process;
 use crate::shm::bounce;
 use crate::shm::spin::Guard;
-use crate::sys::Segment;
+use crate::sys::IoVec;
+use crate::world::Process;
 use std::ops::Range;
 
 const SHORTEST_PIECE: usize = 16 << 10;
@@ -22,7 +22,7 @@ impl Remote {
         if held.or(taken.as_ref()).is_none() {
             return false;
         }
-        let desk = &self.job.block(peer).desk;
+        let desk = &self.world.block(peer).desk;
         // Short pieces cut the time that one side idles at each end, but each costs a request.
         let preferred = (transfer.range.len() / 16).clamp(SHORTEST_PIECE, TRAY_BYTES);
         // A piece may begin and end in the middle of a run.
@@ -49,7 +49,7 @@ unsafe fn fill_buffer(desk: &Desk, index: u8, transfer: &Transfer, piece: &Range
     let buffer = unsafe { desk.tray(index) };
     let mut segments = 0;
     transfer.memory.runs(piece.clone(), &mut |address, length| {
-        buffer.segments[segments] = Segment { address, length };
+        buffer.segments[segments] = IoVec { address, length };
         segments += 1;
     });
     transfer.load_operand(

@@ -1,7 +1,7 @@
 //! Active-target synchronisation (MPI 3.1 sections 11.5.1 and 11.5.2).
 
-use super::window::{Access, Fence, Hold, Window};
-use super::{Sync, check_assertions};
+use super::window::{Access, EpochState, Fence, Window};
+use super::{SyncCall, check_assertions};
 use crate::abi::{Int, MODE_NOCHECK, MODE_NOPRECEDE, MODE_NOPUT, MODE_NOSTORE, MODE_NOSUCCEED};
 use crate::coll::Terms;
 use crate::error::Result;
@@ -81,7 +81,7 @@ impl Runtime {
         let barrier = &control.header.barrier.0;
         let arrival = barrier.arrive(window.members.len());
         if arrival.last {
-            return self.job.ring_all(window.group.members());
+            return self.world.ring_all(window.group.members());
         }
         self.wait_until(&mut |_| barrier.passed(arrival), &|runtime| {
             let absent = (0..window.members.len()).filter(|&rank| entered(rank) != count);
@@ -114,7 +114,7 @@ impl Runtime {
         } else {
             Fence::Closed
         });
-        self.synchronize(window, Sync::Fence { assertions }, |runtime| {
+        self.synchronize(window, SyncCall::Fence { assertions }, |runtime| {
             runtime.window_barrier(window)
         })
     }
@@ -132,13 +132,13 @@ impl Runtime {
             MISNESTED,
             "an earlier MPI_Win_post still lacks its MPI_Win_wait"
         );
-        let locked = matches!(window.own().hold.get(), Hold::Locked { .. });
+        let locked = matches!(window.own().epoch.get(), EpochState::Locked { .. });
         ensure!(!locked, MISNESTED, "this rank has locked its own window");
         let origins = window.ranks_of(group)?;
         window.exposure.replace(Some(origins.clone()));
         self.synchronize(
             window,
-            Sync::Post {
+            SyncCall::Post {
                 origins: &origins,
                 assertions,
             },
@@ -146,7 +146,7 @@ impl Runtime {
                 for &origin in &origins {
                     window.control().epochs(window.rank, origin).post();
                 }
-                runtime.job.ring_all(group.members());
+                runtime.world.ring_all(group.members());
             },
         )
     }
@@ -177,8 +177,8 @@ impl Runtime {
         window.open_access(Access::Started(targets.clone()));
         targets
             .iter()
-            .for_each(|&target| window.members[target].hold.set(Hold::Started));
-        self.synchronize(window, Sync::Start { targets: &targets }, |runtime| {
+            .for_each(|&target| window.members[target].epoch.set(EpochState::Started));
+        self.synchronize(window, SyncCall::Start { targets: &targets }, |runtime| {
             let whom = |_: &Runtime| format!("{} to call MPI_Win_post", window.list(unposted()));
             runtime.wait_until(&mut |_| unposted().next().is_none(), &whom);
         })
@@ -192,15 +192,19 @@ impl Runtime {
         window.access.replace(Access::None);
         targets
             .iter()
-            .for_each(|&target| window.members[target].hold.set(Hold::Closed));
-        self.synchronize(window, Sync::Complete { targets: &targets }, |runtime| {
-            for &target in &targets {
-                window.control().epochs(target, window.rank).complete();
-            }
-            runtime
-                .job
-                .ring_all(targets.iter().map(|&target| window.group[target]));
-        })
+            .for_each(|&target| window.members[target].epoch.set(EpochState::Closed));
+        self.synchronize(
+            window,
+            SyncCall::Complete { targets: &targets },
+            |runtime| {
+                for &target in &targets {
+                    window.control().epochs(target, window.rank).complete();
+                }
+                runtime
+                    .world
+                    .ring_all(targets.iter().map(|&target| window.group[target]));
+            },
+        )
     }
 
     /// `MPI_Win_wait`, or without `block` `MPI_Win_test`. True if the exposure epoch has ended.
@@ -217,7 +221,7 @@ impl Runtime {
         if !block && !self.poll(&mut |_| busy().next().is_none()) {
             return Ok(false);
         }
-        self.synchronize(window, Sync::Wait { origins: &origins }, |runtime| {
+        self.synchronize(window, SyncCall::Wait { origins: &origins }, |runtime| {
             let whom = |_: &Runtime| format!("{} to call MPI_Win_complete", window.list(busy()));
             runtime.wait_until(&mut |_| busy().next().is_none(), &whom);
             window.exposure.replace(None);

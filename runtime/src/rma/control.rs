@@ -1,13 +1,13 @@
 //! The part of a window's state that its members share.
 
 use crate::error::Result;
-use crate::job::view;
 use crate::shm::barrier::Barrier;
 use crate::shm::epochs::EpochCounters;
 use crate::shm::spin::SpinLock;
 use crate::shm::window_lock::WindowLock;
 use crate::shm::{Padded, Shared};
 use crate::sys;
+use crate::world::view;
 use std::cell::UnsafeCell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};

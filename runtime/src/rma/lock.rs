@@ -1,7 +1,7 @@
 //! Passive-target synchronisation (MPI 3.1 sections 11.5.3 and 11.5.4).
 
-use super::window::{Access, Hold, Window, WindowHandle};
-use super::{Sync, check_assertions};
+use super::window::{Access, EpochState, Window, WindowHandle};
+use super::{SyncCall, check_assertions};
 use crate::abi::{Int, MODE_NOCHECK, PROC_NULL};
 use crate::error::Result;
 use crate::shm::window_lock::LockMode;
@@ -63,19 +63,19 @@ impl Runtime {
         if lock_holders == 1 {
             window
                 .lock_waiters(target)
-                .for_each(|rank| self.job.bell(window.group[rank]).ring());
+                .for_each(|rank| self.world.doorbell(window.group[rank]).ring());
         }
     }
 
     fn take_hold(&mut self, window: &Window, target: usize) {
-        if let Hold::Locked { mode, taken: true } = window.members[target].hold.get() {
+        if let EpochState::Locked { mode, taken: true } = window.members[target].epoch.get() {
             self.acquire_lock(window, target, mode);
         }
     }
 
-    fn drop_hold(&mut self, window: &Window, target: usize, hold: Hold) {
+    fn drop_hold(&mut self, window: &Window, target: usize, hold: EpochState) {
         match hold {
-            Hold::Locked { mode, taken: true } => self.release_lock(window, target, mode),
+            EpochState::Locked { mode, taken: true } => self.release_lock(window, target, mode),
             _ => fence(SeqCst),
         }
     }
@@ -96,9 +96,9 @@ impl Runtime {
             Access::Locked(held) => held,
             _ => window.require_no_access_epoch().map(|()| 0)?,
         };
-        let hold = &window.members[target].hold;
+        let hold = &window.members[target].epoch;
         ensure!(
-            hold.get() == Hold::Closed,
+            hold.get() == EpochState::Closed,
             MISNESTED,
             "this rank has locked rank {rank} already"
         );
@@ -109,13 +109,13 @@ impl Runtime {
             "this rank has exposed its window with MPI_Win_post"
         );
         window.open_access(Access::Locked(held + 1));
-        hold.set(Hold::Locked {
+        hold.set(EpochState::Locked {
             mode,
             taken: assertions & MODE_NOCHECK == 0,
         });
         self.synchronize(
             window,
-            Sync::Lock {
+            SyncCall::Lock {
                 target,
                 mode,
                 assertions,
@@ -129,9 +129,9 @@ impl Runtime {
             return Ok(());
         }
         let target = window.group.check_rank(rank)?;
-        let hold = window.members[target].hold.get();
+        let hold = window.members[target].epoch.get();
         let (held, mode) = match (&*window.access.borrow(), hold) {
-            (Access::Locked(held), Hold::Locked { mode, .. }) => (*held, mode),
+            (Access::Locked(held), EpochState::Locked { mode, .. }) => (*held, mode),
             _ => return Err(broken!(UNMATCHED, "no MPI_Win_lock is open on rank {rank}")),
         };
         window.access.replace(if held == 1 {
@@ -140,10 +140,10 @@ impl Runtime {
             Access::Locked(held - 1)
         });
         // Operations deferred to this call are still carried out under the hold.
-        let unlocked = self.synchronize(window, Sync::Unlock { target, mode }, |runtime| {
+        let unlocked = self.synchronize(window, SyncCall::Unlock { target, mode }, |runtime| {
             runtime.drop_hold(window, target, hold)
         });
-        window.members[target].hold.set(Hold::Closed);
+        window.members[target].epoch.set(EpochState::Closed);
         unlocked?;
         self.keep_moving();
         Ok(())
@@ -159,15 +159,15 @@ impl Runtime {
             "this rank has exposed its window with MPI_Win_post"
         );
         window.open_access(Access::LockedAll);
-        let hold = Hold::Locked {
+        let hold = EpochState::Locked {
             mode: LockMode::Shared,
             taken: assertions & MODE_NOCHECK == 0,
         };
         window
             .members
             .iter()
-            .for_each(|member| member.hold.set(hold));
-        self.synchronize(window, Sync::LockAll { assertions }, |runtime| {
+            .for_each(|member| member.epoch.set(hold));
+        self.synchronize(window, SyncCall::LockAll { assertions }, |runtime| {
             if assertions & MODE_NOCHECK == 0 {
                 runtime.acquire_all(window);
             }
@@ -198,9 +198,9 @@ impl Runtime {
         let locked = matches!(*window.access.borrow(), Access::LockedAll);
         ensure!(locked, UNMATCHED, "no MPI_Win_lock_all is open");
         window.access.replace(Access::None);
-        self.synchronize(window, Sync::UnlockAll, |runtime| {
+        self.synchronize(window, SyncCall::UnlockAll, |runtime| {
             for (target, member) in window.members.iter().enumerate() {
-                runtime.drop_hold(window, target, member.hold.replace(Hold::Closed));
+                runtime.drop_hold(window, target, member.epoch.replace(EpochState::Closed));
             }
         })?;
         self.keep_moving();
@@ -215,7 +215,7 @@ impl Runtime {
             .find(handle)
             .and_then(|window| window.members.get(rank as usize));
         if self.intercepted
-            || !member.is_some_and(|member| matches!(member.hold.get(), Hold::Locked { .. }))
+            || !member.is_some_and(|member| matches!(member.epoch.get(), EpochState::Locked { .. }))
         {
             return self.flush_with_checks(handle, rank, local);
         }
@@ -231,7 +231,10 @@ impl Runtime {
             return Ok(());
         }
         let target = window.group.check_rank(rank)?;
-        let locked = matches!(window.members[target].hold.get(), Hold::Locked { .. });
+        let locked = matches!(
+            window.members[target].epoch.get(),
+            EpochState::Locked { .. }
+        );
         ensure!(
             locked,
             FLUSH_OUTSIDE_PASSIVE,
@@ -239,7 +242,7 @@ impl Runtime {
         );
         self.order_memory(
             &window,
-            Sync::Flush {
+            SyncCall::Flush {
                 target: Some(target),
                 local,
             },
@@ -247,7 +250,7 @@ impl Runtime {
     }
 
     /// Any flush, and `MPI_Win_sync`. Operations are complete already, so only their order is left.
-    pub fn order_memory(&mut self, window: &Rc<Window>, call: Sync) -> Result<()> {
+    pub fn order_memory(&mut self, window: &Rc<Window>, call: SyncCall) -> Result<()> {
         ensure!(
             window.is_passive(),
             FLUSH_OUTSIDE_PASSIVE,

@@ -11,7 +11,7 @@ mod plain;
 mod window;
 
 pub use operation::{Operation, Target, Verb};
-pub use window::{Backend, Flavor, Hold, Window, WindowHandle};
+pub use window::{Backend, EpochState, Flavor, Window, WindowHandle};
 
 use crate::abi::Int;
 use crate::error::Result;
@@ -22,7 +22,7 @@ use std::rc::Rc;
 
 /// A synchronisation call, as the seam sees it. Ranks are those of the window's group.
 #[derive(Clone, Copy, Debug)]
-pub enum Sync<'a> {
+pub enum SyncCall<'a> {
     Fence {
         assertions: Int,
     },
@@ -70,7 +70,7 @@ impl Runtime {
     fn synchronize(
         &mut self,
         window: &Rc<Window>,
-        call: Sync,
+        call: SyncCall,
         work: impl FnOnce(&mut Self),
     ) -> Result<()> {
         if !self.intercepted {

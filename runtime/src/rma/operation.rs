@@ -1,6 +1,6 @@
 //! One-sided operations: their checks and their execution (MPI 3.1 section 11.3).
 
-use super::window::{Fence, Flavor, Hold, Member, Window, WindowHandle};
+use super::window::{EpochState, Fence, Flavor, Member, Window, WindowHandle};
 use crate::abi::{Aint, Int, PROC_NULL};
 use crate::datatype::{Basic, Buffer, Number, Span, TypeHandle};
 use crate::error::Result;
@@ -176,7 +176,7 @@ impl Window {
     /// Whether an access epoch is open on a member. Under a fence, notes that it is in use.
     #[inline(always)]
     pub(super) fn admits(&self, member: &Member) -> bool {
-        member.hold.get() != Hold::Closed || {
+        member.epoch.get() != EpochState::Closed || {
             let fenced = self.fence.get() != Fence::Closed;
             if fenced {
                 self.fence.set(Fence::Used);
@@ -235,7 +235,7 @@ impl Runtime {
 
         let (window, displacement) = (&operation.window, target.displacement);
         let member = &window.members[rank];
-        let is_locked = matches!(member.hold.get(), Hold::Locked { .. });
+        let is_locked = matches!(member.epoch.get(), EpochState::Locked { .. });
         if request.is_some() && !is_locked {
             let error = broken!(
                 REQUEST_OUTSIDE_PASSIVE,

@@ -1,18 +1,18 @@
 //! Windows: their creation and their end (MPI 3.1 section 11.2).
 
-use super::Sync;
+use super::SyncCall;
 use super::control::Control;
 use crate::abi::{Aint, Int, class};
 use crate::attribute::{Attributes, Holder, Owner};
-use crate::comm::{Comm, Context};
+use crate::comm::{Comm, ContextId};
 use crate::error::{Errhandler, Result, failure};
 use crate::group::Group;
 use crate::handle::{Handle, object};
 use crate::heap::{self, Mapping};
 use crate::info::Info;
-use crate::job::Process;
 use crate::shm::window_lock::LockMode;
 use crate::state::Runtime;
+use crate::world::Process;
 use crate::{check, fault, sys};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -61,7 +61,7 @@ impl Backend {
 
 /// The access epoch that this rank has open on one member.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Hold {
+pub enum EpochState {
     Closed,
     Started,
     /// The lock is not `taken` under `MPI_MODE_NOCHECK`.
@@ -78,7 +78,7 @@ pub struct Member {
     pub direct: bool,
     pub size: usize,
     pub unit: usize,
-    pub hold: Cell<Hold>,
+    pub epoch: Cell<EpochState>,
 }
 
 #[derive(Default)]
@@ -111,7 +111,7 @@ pub struct Facts {
 pub struct Window {
     pub handle: WindowHandle,
     /// The same in every member, and in no other window or communicator.
-    pub context: Context,
+    pub context: ContextId,
     pub group: Group,
     pub rank: usize,
     pub members: Box<[Member]>,
@@ -315,8 +315,8 @@ impl Runtime {
             });
         let (offset, context) = match comm.rank {
             0 => (
-                heap::reserve(&self.job, length),
-                Context::fresh(&self.job).0,
+                heap::reserve(&self.world, length),
+                ContextId::fresh(&self.world).0,
             ),
             _ => (0, 0),
         };
@@ -325,7 +325,7 @@ impl Runtime {
             self.remote.start_agent()?;
         }
 
-        let mut mappings = vec![Mapping::new(&self.job, replies[0][0] as u64, length)?];
+        let mut mappings = vec![Mapping::new(&self.world, replies[0][0] as u64, length)?];
         let mapped = mappings[0].address();
         let mut members = Vec::new();
         for (rank, (process, offer)) in comm.group.members().zip(&offers).enumerate() {
@@ -333,7 +333,7 @@ impl Runtime {
                 _ if backend == Backend::Mapped && offer.size == 0 && !adjacent => (0, true),
                 _ if backend == Backend::Mapped => (mapped + starts[rank], true),
                 Some(offset) if process != self.me => {
-                    mappings.push(Mapping::new(&self.job, offset, offer.size)?);
+                    mappings.push(Mapping::new(&self.world, offset, offer.size)?);
                     (mappings[mappings.len() - 1].address(), true)
                 }
                 _ => (offer.address, process == self.me),
@@ -345,7 +345,7 @@ impl Runtime {
                 direct,
                 size,
                 unit,
-                hold: Cell::new(Hold::Closed),
+                epoch: Cell::new(EpochState::Closed),
             });
         }
 
@@ -353,7 +353,7 @@ impl Runtime {
         let handle = self.windows.insert_with(|handle| {
             Rc::new(Window {
                 handle,
-                context: Context(replies[0][1] as u32),
+                context: ContextId(replies[0][1] as u32),
                 group: comm.group.clone(),
                 rank: comm.rank,
                 members: members.into(),
@@ -399,7 +399,7 @@ impl Runtime {
         );
         self.delete_attributes(window.holder())?;
         self.agree_on_window(&window, 0)?;
-        self.synchronize(&window, Sync::Free, |runtime| {
+        self.synchronize(&window, SyncCall::Free, |runtime| {
             runtime.window_barrier(&window)
         })?;
         self.windows.remove(handle)?;

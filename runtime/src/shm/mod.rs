@@ -6,9 +6,9 @@
 
 mod atomics;
 pub mod barrier;
-pub mod bell;
 pub mod bounce;
 pub mod channel;
+pub mod doorbell;
 pub mod epochs;
 pub mod handoff;
 pub mod spin;

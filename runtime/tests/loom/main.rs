@@ -2,8 +2,8 @@
 //! release, acquire or the full fence is weakened to relaxed.
 
 mod atomics;
-mod bell;
 mod channel;
+mod doorbell;
 mod requests;
 mod sync;
 
@@ -23,9 +23,9 @@ mod shm {
     use crate::atomics;
 
     pub mod barrier;
-    pub mod bell;
     pub mod bounce;
     pub mod channel;
+    pub mod doorbell;
     pub mod epochs;
     pub mod handoff;
     pub mod spin;

@@ -1,4 +1,9 @@
-//! The system calls that the ranks make.
+//! Safe wrappers for system calls, the C library and the processor.
+
+pub mod backtrace;
+#[cfg(target_arch = "x86_64")]
+pub mod long_double;
+pub mod process;
 
 use std::io;
 use std::os::fd::RawFd;
@@ -25,7 +30,7 @@ pub fn futex_wake(word: &AtomicU32) {
     unsafe { libc::syscall(libc::SYS_futex, word.as_ptr(), libc::FUTEX_WAKE, i32::MAX) };
 }
 
-pub fn timespec(time: Duration) -> libc::timespec {
+fn timespec(time: Duration) -> libc::timespec {
     libc::timespec {
         tv_sec: time.as_secs() as _,
         tv_nsec: time.subsec_nanos().into(),
@@ -45,12 +50,12 @@ pub fn back_off(earlier_steps: u32) {
     if earlier_steps < 1024 {
         std::hint::spin_loop()
     } else {
-        doze()
+        sleep_briefly()
     }
 }
 
 /// The shortest sleep. Unlike a yield, it does not forfeit a time slice to a process that computes.
-pub fn doze() {
+pub fn sleep_briefly() {
     std::thread::sleep(Duration::from_micros(1));
 }
 
@@ -110,6 +115,11 @@ pub fn total_memory() -> usize {
         info
     };
     (info.totalram + info.totalswap) as usize * info.mem_unit as usize
+}
+
+pub fn this_thread() -> libc::pthread_t {
+    // SAFETY: no precondition.
+    unsafe { libc::pthread_self() }
 }
 
 pub fn thread_count() -> Option<usize> {
@@ -228,7 +238,7 @@ impl MemoryFile {
     }
 }
 
-pub fn check(result: i32) -> io::Result<i32> {
+fn check(result: i32) -> io::Result<i32> {
     if result < 0 {
         Err(io::Error::last_os_error())
     } else {
@@ -239,30 +249,30 @@ pub fn check(result: i32) -> io::Result<i32> {
 /// A range of some process's memory, laid out as an `iovec`.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub struct Segment {
+pub struct IoVec {
     pub address: usize,
     pub length: usize,
 }
 
 /// Fills `into` from another process's segments. False if the kernel did not copy it all.
-pub fn read_process(pid: i32, from: &[Segment], into: &mut [u8]) -> bool {
+pub fn read_process(pid: i32, from: &[IoVec], into: &mut [u8]) -> bool {
     let local = libc::iovec {
         iov_base: into.as_mut_ptr().cast(),
         iov_len: into.len(),
     };
-    // SAFETY: only `into` is written, and a `Segment` is an `iovec`.
+    // SAFETY: only `into` is written, and a `IoVec` is an `iovec`.
     let copied =
         unsafe { libc::process_vm_readv(pid, &local, 1, from.as_ptr().cast(), from.len() as _, 0) };
     copied == into.len() as isize
 }
 
 /// Spreads `from` over another process's segments. False if the kernel did not copy it all.
-pub fn write_process(pid: i32, into: &[Segment], from: &[u8]) -> bool {
+pub fn write_process(pid: i32, into: &[IoVec], from: &[u8]) -> bool {
     let local = libc::iovec {
         iov_base: from.as_ptr().cast_mut().cast(),
         iov_len: from.len(),
     };
-    // SAFETY: nothing in this process is written, and a `Segment` is an `iovec`.
+    // SAFETY: nothing in this process is written, and a `IoVec` is an `iovec`.
     let copied = unsafe {
         libc::process_vm_writev(pid, &local, 1, into.as_ptr().cast(), into.len() as _, 0)
     };

@@ -6,11 +6,11 @@ use std::cmp::Ordering;
 /// Ten bytes of number and six of padding.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Extended([u8; 16]);
+pub struct LongDouble([u8; 16]);
 
 macro_rules! arithmetic {
     ($trait:ident, $method:ident, $instruction:literal) => {
-        impl std::ops::$trait for Extended {
+        impl std::ops::$trait for LongDouble {
             type Output = Self;
 
             fn $method(self, mut other: Self) -> Self {
@@ -35,13 +35,13 @@ arithmetic!(Add, add, "faddp st(1), st");
 arithmetic!(Sub, sub, "fsubp st(1), st");
 arithmetic!(Mul, mul, "fmulp st(1), st");
 
-impl PartialEq for Extended {
+impl PartialEq for LongDouble {
     fn eq(&self, other: &Self) -> bool {
         self.partial_cmp(other) == Some(Ordering::Equal)
     }
 }
 
-impl PartialOrd for Extended {
+impl PartialOrd for LongDouble {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         let (unordered, below, above): (u8, u8, u8);
         // SAFETY: reads both numbers, and leaves the x87 stack empty.

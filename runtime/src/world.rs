@@ -4,8 +4,8 @@
 use crate::coll::Ledger;
 use crate::remote::Desk;
 use crate::shm::barrier::Barrier;
-use crate::shm::bell::Bell;
 use crate::shm::channel::Channel;
+use crate::shm::doorbell::Doorbell;
 use crate::shm::{Padded, Shared};
 use crate::sys::{self, MemoryFile};
 use std::io;
@@ -41,13 +41,13 @@ impl std::fmt::Display for Process {
 }
 
 #[repr(C)]
-pub struct JobHeader {
+pub struct WorldHeader {
     magic: AtomicU64,
     size: AtomicU32,
     /// The launcher's process id; 0 in a singleton.
     pub launcher: AtomicI32,
     /// Whether ranks outnumber cores.
-    pub crowded: AtomicBool,
+    pub oversubscribed: AtomicBool,
     /// The microsecond on `sys::clock` until which some rank's core counts as busy with other work.
     pub contended_until: AtomicU64,
     /// Taken by the one rank that gets to report a fatal error.
@@ -72,10 +72,10 @@ pub enum Phase {
 
 #[repr(C)]
 pub struct RankBlock {
-    pub bell: Padded<Bell>,
+    pub doorbell: Padded<Doorbell>,
     phase: AtomicU8,
     pub pid: AtomicI32,
-    /// In a crowded job, the core on which the rank lately yielded, plus one.
+    /// In a oversubscribed job, the core on which the rank lately yielded, plus one.
     pub core: AtomicUsize,
     /// Where the rank maps the header, for testing whether its memory can be read.
     pub header_address: AtomicUsize,
@@ -115,7 +115,7 @@ impl RankBlock {
 pub type Link = [Channel<CELLS>; 2];
 
 // SAFETY: atomics, and structures of `shm`, which are made of atomics and cells of plain data.
-unsafe impl Shared for JobHeader {}
+unsafe impl Shared for WorldHeader {}
 // SAFETY: as above.
 unsafe impl Shared for RankBlock {}
 // SAFETY: as above.
@@ -132,40 +132,41 @@ pub unsafe fn view<'a, T: Shared>(address: usize, count: usize) -> &'a [T] {
 
 /// A process's view of the job. The mapping lasts as long as the process.
 #[derive(Clone, Copy)]
-pub struct Job {
+pub struct World {
     pub file: MemoryFile,
-    pub header: &'static JobHeader,
+    pub header: &'static WorldHeader,
     pub ranks: &'static [RankBlock],
     links: &'static [Link],
 }
 
-impl Job {
+impl World {
     pub fn create(size: usize, launcher: i32) -> io::Result<Self> {
-        let job = Self::map(MemoryFile::create(FILE_LENGTH)?, size)?;
-        job.header.magic.store(u64::from_ne_bytes(MAGIC), Relaxed);
-        job.header.size.store(size as u32, Relaxed);
-        job.header.launcher.store(launcher, Relaxed);
-        job.header
-            .crowded
+        let world = Self::map(MemoryFile::create(FILE_LENGTH)?, size)?;
+        world.header.magic.store(u64::from_ne_bytes(MAGIC), Relaxed);
+        world.header.size.store(size as u32, Relaxed);
+        world.header.launcher.store(launcher, Relaxed);
+        world
+            .header
+            .oversubscribed
             .store(size > sys::Cores::allowed().count(), Relaxed);
-        job.header.heap_top.store(job.check_area().end, Relaxed);
-        Ok(job)
+        world.header.heap_top.store(world.check_area().end, Relaxed);
+        Ok(world)
     }
 
     /// Joins the job whose file this process inherited.
     pub fn open(file: MemoryFile, size: usize) -> io::Result<Self> {
-        let job = Self::map(file, size)?;
-        if job.header.magic.load(Relaxed).to_ne_bytes() != MAGIC
-            || job.header.size.load(Relaxed) != size as u32
+        let world = Self::map(file, size)?;
+        if world.header.magic.load(Relaxed).to_ne_bytes() != MAGIC
+            || world.header.size.load(Relaxed) != size as u32
         {
             return Err(io::Error::other("it is not a job of this size"));
         }
-        Ok(job)
+        Ok(world)
     }
 
     /// The offsets of the rank blocks, of the links, and of the end of both.
     fn layout(size: usize) -> [usize; 3] {
-        let ranks = size_of::<JobHeader>().next_multiple_of(align_of::<RankBlock>());
+        let ranks = size_of::<WorldHeader>().next_multiple_of(align_of::<RankBlock>());
         let links = ranks + size * size_of::<RankBlock>();
         [ranks, links, links + size * size * size_of::<Link>()]
     }
@@ -209,15 +210,15 @@ impl Job {
     }
 
     #[inline]
-    pub fn bell(&self, process: Process) -> &'static Bell {
-        &self.block(process).bell.0
+    pub fn doorbell(&self, process: Process) -> &'static Doorbell {
+        &self.block(process).doorbell.0
     }
 
     /// Wakes those of `processes` that sleep.
     pub fn ring_all(&self, processes: impl IntoIterator<Item = Process>) {
         std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
         for process in processes {
-            self.bell(process).ring_after_fence();
+            self.doorbell(process).ring_after_fence();
         }
     }
 
