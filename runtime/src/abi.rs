@@ -3,6 +3,8 @@
 pub type Int = std::ffi::c_int;
 pub type Aint = isize;
 pub type Count = i64;
+/// The name of an MPI function. The second reference keeps it one word wide.
+pub type CallName = &'static &'static str;
 
 pub const LIBRARY_VERSION: &str = concat!("mpirepro runtime ", env!("CARGO_PKG_VERSION"));
 
@@ -74,13 +76,8 @@ impl Status {
 
     /// The form that Fortran sees.
     pub fn to_integers(self) -> [Int; 5] {
-        [
-            self.count_lo as Int,
-            self.count_hi_and_cancelled as Int,
-            self.source,
-            self.tag,
-            self.error,
-        ]
+        let [low, high] = [self.count_lo, self.count_hi_and_cancelled].map(|half| half as Int);
+        [low, high, self.source, self.tag, self.error]
     }
 
     pub fn from_integers(fields: &[Int]) -> Self {

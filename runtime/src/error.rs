@@ -1,6 +1,6 @@
-//! How a call fails, and how the runtime checks itself.
+//! How a call fails.
 
-use crate::abi::Int;
+use crate::abi::{Int, class};
 use crate::rules::Rule;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -24,17 +24,13 @@ impl std::fmt::Debug for Failure {
     }
 }
 
-pub type HandlerFunction = unsafe extern "C" fn(*mut Int, *mut Int, ...);
-
-#[derive(Clone, Copy)]
+/// The error handler that is set on a communicator or window.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Errhandler {
     Fatal,
     Return,
-    User {
-        handle: Int,
-        function: HandlerFunction,
-        for_windows: bool,
-    },
+    /// The handle of one that the program made.
+    User(Int),
 }
 
 /// A failure that is not the program's fault.
@@ -47,6 +43,11 @@ pub fn failure(class: Int, text: String) -> Error {
         handler: None,
         in_status: false,
     })
+}
+
+/// A failure of the class `MPI_ERR_OTHER`.
+pub fn other_failure(text: String) -> Error {
+    failure(class::OTHER, text)
 }
 
 #[cold]
@@ -63,20 +64,31 @@ macro_rules! broken {
     };
 }
 
+/// Returns the error for a broken rule.
+macro_rules! bail {
+    ($rule:ident, $($text:tt)+) => {
+        return Err(broken!($rule, $($text)+))
+    };
+}
+
 /// Returns the error for a broken rule unless the condition holds.
 macro_rules! ensure {
     ($condition:expr, $rule:ident, $($text:tt)+) => {
         if !$condition {
-            return Err(broken!($rule, $($text)+));
+            bail!($rule, $($text)+);
         }
     };
 }
 
-/// Ends the job unless the runtime's own state is as it must be.
-macro_rules! invariant {
-    ($condition:expr) => {
-        if !$condition {
-            $crate::report::assertion_failed(file!(), line!(), stringify!($condition));
-        }
-    };
+/// Converts a count that the program gave.
+#[inline]
+pub fn length(count: Int) -> Result<usize> {
+    ensure!(count >= 0, INVALID_COUNT, "the count {count} is negative");
+    Ok(count as usize)
+}
+
+#[inline]
+pub fn check_tag(tag: Int) -> Result<Int> {
+    ensure!(tag >= 0, INVALID_TAG, "the tag {tag} is negative");
+    Ok(tag)
 }

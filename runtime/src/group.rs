@@ -3,8 +3,39 @@
 use crate::abi::{IDENT, Int, SIMILAR, UNEQUAL};
 use crate::error::Result;
 use crate::handle::{Handle, Table, object};
-use crate::world::Process;
+
 use std::rc::Rc;
+
+/// A rank in `MPI_COMM_WORLD`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Process(pub u32);
+
+impl Process {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl std::fmt::Display for Process {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "rank {}", self.0)
+    }
+}
+
+/// Lists ranks for a message, cutting a long list short.
+pub fn list_ranks(processes: impl IntoIterator<Item = Process>) -> String {
+    const MOST: usize = 8;
+    let all: Vec<String> = processes
+        .into_iter()
+        .map(|process| process.0.to_string())
+        .collect();
+    match all.len() {
+        0 => "the other ranks".into(),
+        1 => format!("rank {}", all[0]),
+        2..=MOST => format!("ranks {}", all.join(", ")),
+        count => format!("ranks {} and {} more", all[..MOST].join(", "), count - MOST),
+    }
+}
 
 object!(Group, 0x0800_0000, "group", INVALID_GROUP);
 

@@ -5,6 +5,7 @@ use crate::error::{Result, failure};
 use crate::sys::{self, MemoryFile};
 use crate::world::World;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -12,9 +13,7 @@ use std::sync::atomic::Ordering::Relaxed;
 static MAPPINGS: Mutex<BTreeMap<usize, (usize, u64)>> = Mutex::new(BTreeMap::new());
 
 fn mappings() -> std::sync::MutexGuard<'static, BTreeMap<usize, (usize, u64)>> {
-    MAPPINGS
-        .lock()
-        .unwrap_or_else(std::sync::PoisonError::into_inner)
+    MAPPINGS.lock().expect("a panic aborts")
 }
 
 /// Refuses what could never be backed: the file is sparse, so the kernel would not.
@@ -38,53 +37,67 @@ pub fn locate(address: usize, length: usize) -> Option<u64> {
     (address.checked_add(length)? <= start + mapped).then(|| offset + (address - start) as u64)
 }
 
+/// Pages that are mapped until this value is dropped.
 pub struct Mapping {
-    file: MemoryFile,
-    start: usize,
-    length: usize,
-    offset: u64,
-    /// From the start of the first page to the byte that was asked for.
-    lead: usize,
+    pages: Range<usize>,
+    /// The file and offset of the first page, unless the pages are private.
+    backing: Option<(MemoryFile, u64)>,
+    /// The byte that was asked for.
+    address: usize,
 }
 
 impl Mapping {
+    /// Maps a range of the heap.
     pub fn new(world: &World, offset: u64, length: usize) -> Result<Self> {
         let lead = offset as usize % sys::page_size();
-        let offset = offset - lead as u64;
+        Self::map(Some((world.file, offset - lead as u64)), lead, length)
+    }
+
+    /// Maps zeroed memory that no other rank sees.
+    pub fn private(length: usize) -> Result<Self> {
+        Self::map(None, 0, length)
+    }
+
+    fn map(backing: Option<(MemoryFile, u64)>, lead: usize, length: usize) -> Result<Self> {
         let length = (lead + length.max(1)).next_multiple_of(sys::page_size());
-        let start = world.file.map(offset, length).map_err(|error| {
-            failure(
-                class::NO_MEM,
-                format!("cannot map {length} bytes of shared memory: {error}"),
-            )
+        let start = match backing {
+            Some((file, offset)) => file.map(offset, length),
+            None => sys::map_private(length),
+        };
+        let start = start.map_err(|error| {
+            let text = format!("cannot map {length} bytes of shared memory: {error}");
+            failure(class::NO_MEM, text)
         })?;
-        mappings().insert(start, (length, offset));
-        crate::check::heap_mapped(start, length, Some(offset));
+        mappings().extend(backing.map(|(_, offset)| (start, (length, offset))));
         Ok(Self {
-            file: world.file,
-            start,
-            length,
-            offset,
-            lead,
+            pages: start..start + length,
+            backing,
+            address: start + lead,
         })
     }
 
     pub fn address(&self) -> usize {
-        self.start + self.lead
+        self.address
+    }
+
+    /// The addresses of the pages and the file offset of the first, unless they are private.
+    pub fn shared_pages(&self) -> Option<(Range<usize>, u64)> {
+        Some((self.pages.clone(), self.backing?.1))
     }
 
     /// Frees the pages, for every rank.
     pub fn discard(&self) {
-        self.file.discard(self.offset, self.length);
+        if let Some((file, offset)) = self.backing {
+            file.discard(offset, self.pages.len());
+        }
     }
 }
 
 impl Drop for Mapping {
     fn drop(&mut self) {
-        mappings().remove(&self.start);
-        crate::check::heap_mapped(self.start, self.length, None);
+        mappings().remove(&self.pages.start);
         // SAFETY: the range is this value's own mapping.
-        unsafe { libc::munmap(self.start as *mut _, self.length) };
+        unsafe { libc::munmap(self.pages.start as *mut _, self.pages.len()) };
     }
 }
 
@@ -118,15 +131,20 @@ impl Allocations {
         Ok(address)
     }
 
+    /// The mapping of the block at `address`, if there is one and it is shared.
+    pub fn mapping(&self, address: usize) -> Option<&Mapping> {
+        match self.0.get(&address)? {
+            Block::Shared(mapping) => Some(mapping),
+            Block::Private(_) => None,
+        }
+    }
+
     pub fn free(&mut self, address: usize) -> Result<()> {
         match self.0.remove(&address) {
             Some(Block::Shared(mapping)) => mapping.discard(),
             Some(Block::Private(_)) => {}
-            None => ensure!(
-                address == 0,
-                INVALID_BASE,
-                "{address:#x} is not from MPI_Alloc_mem"
-            ),
+            None if address == 0 => {}
+            None => bail!(INVALID_BASE, "{address:#x} is not from MPI_Alloc_mem"),
         }
         Ok(())
     }

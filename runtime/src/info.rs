@@ -1,9 +1,6 @@
 //! Info objects (MPI 3.1 chapter 9).
 
-use crate::error::Result;
 use crate::handle::{Handle, Table, object};
-use crate::state::Runtime;
-use crate::world::World;
 
 object!(Info, 0x1c00_0000, "info object", INVALID_INFO);
 
@@ -12,9 +9,9 @@ object!(Info, 0x1c00_0000, "info object", INVALID_INFO);
 pub struct Info(pub Vec<(Vec<u8>, Vec<u8>)>);
 
 impl Info {
-    pub fn predefined(world: &World) -> Table<Info> {
+    pub fn predefined(ranks: usize) -> Table<Info> {
         let mut environment = Self::default();
-        environment.set(b"maxprocs", world.size().to_string().as_bytes());
+        environment.set(b"maxprocs", ranks.to_string().as_bytes());
         let mut table = Table::default();
         table.define(Handle::new(0x5c00_0001), environment);
         table
@@ -37,17 +34,6 @@ impl Info {
     pub fn update(&mut self, other: &Info) {
         for (key, value) in &other.0 {
             self.set(key, value);
-        }
-    }
-}
-
-impl Runtime {
-    /// The hints in an info argument, which may be `MPI_INFO_NULL`.
-    pub fn hints(&self, info: Handle<Info>) -> Result<Info> {
-        if info.is_null() {
-            Ok(Info::default())
-        } else {
-            self.infos.get(info).cloned()
         }
     }
 }

@@ -1,12 +1,14 @@
 //! `mpiexec`: starts the ranks, and ends the job when one fails or all are stuck.
 
+use crate::check::Monitor;
+use crate::group::Process;
 use crate::report::{self, FAILED};
 use crate::shm::doorbell::WaitToken;
 use crate::sys::{
     self,
     process::{self, Signals},
 };
-use crate::world::{FILE_VARIABLE, MAX_RANKS, Phase, Process, World};
+use crate::world::{FILE_VARIABLE, MAX_RANKS, Phase, World};
 use std::ffi::{CString, OsString};
 use std::io;
 use std::os::unix::ffi::OsStringExt;
@@ -100,7 +102,7 @@ fn launch(plan: &Plan) -> io::Result<i32> {
     ];
     let own = own.map(|(name, value)| (name.into(), value.to_string().into()));
     process::set_variables(plan.variables.iter().chain(&own));
-    let check = crate::check::Prepared::new(&world)?;
+    let check = Monitor::prepare(&world)?;
     let mut ranks = Ranks {
         world,
         live: Vec::new(),
@@ -111,14 +113,11 @@ fn launch(plan: &Plan) -> io::Result<i32> {
         let pid = process::spawn_rank(process.0, &plan.command, &signals, failed)?;
         ranks.live.push((process, pid));
     }
-    let analyst = check.map(crate::check::Prepared::start).transpose()?;
+    let monitor = check.map(Monitor::start).transpose()?;
     let status = ranks.supervise(&signals);
     drop(ranks);
-    Ok(if analyst.is_some_and(|analyst| analyst.finish()) {
-        FAILED
-    } else {
-        status
-    })
+    let has_finding = monitor.is_some_and(Monitor::finish);
+    Ok(if has_finding { FAILED } else { status })
 }
 
 /// Runs in a forked child. Only the first to fail reports, and its exit ends the job.

@@ -1,48 +1,77 @@
 //! A multi-process, shared-memory MPI with the MPICH ABI.
 //!
-//! From the outside in:
-//!
-//! - `api` holds the C entry points, one file for each chapter of the standard. Each goes through
-//!   `state::enter`, and all blocking goes through `Runtime::wait_until`, which yields
-//!   as `crowd` allows.
-//! - `rma`, `p2p`, `coll`, `comm`, `datatype` and `op` do the work.
-//! - `remote` reaches another rank's private memory, `heap` hands out shared memory, and `job` lays
-//!   out the one memory file that the ranks and the `launcher` share.
-//! - `shm` holds the queues and locks that live in that file.
-//! - `check` and `fault` are the seams for the costly analysis and for the fault models.
+//! The modules are declared from the bottom layer up, and each uses only those before it, except
+//! within the core. `tests/layers.rs` enforces that. Those that may hold unsafe code are the rim.
 
+#![deny(unsafe_code)]
+
+// Errors, settings and the operating system.
 #[macro_use]
 mod error;
-
-mod abi;
-mod api;
-mod attribute;
-mod check;
-mod coll;
-mod comm;
-mod crowd;
-mod datatype;
-mod fault;
-mod group;
-mod handle;
-mod heap;
-mod info;
-mod launcher;
-mod op;
-mod p2p;
-mod pointer;
-mod remote;
+#[macro_use]
 mod report;
-mod request;
-mod rma;
+mod abi;
+mod handle;
+mod random;
 mod rules;
+mod settings;
+#[allow(unsafe_code)]
+mod sys;
+
+// Queues and locks in shared memory.
+#[allow(unsafe_code)]
 mod shm;
+
+// Plain data, and views of the program's memory and functions.
+mod attribute;
+#[allow(unsafe_code)]
+mod callback;
+mod datatype;
+mod group;
+mod info;
+#[allow(unsafe_code)]
+mod memory;
+mod op;
+
+// The memory that the ranks share, and the ways in which bytes move between them.
+#[allow(unsafe_code)]
+mod heap;
+#[allow(unsafe_code)]
+mod mailbox;
+mod transport;
+#[allow(unsafe_code)]
 mod world;
 
-mod state;
-mod sys;
+// What handles name.
+mod comm;
+mod message;
+mod objects;
+mod request;
 mod topology;
-mod wait;
+mod window;
+
+// The core. Its modules use each other, since any call that waits must advance every protocol.
+mod coll;
+mod completion;
+mod hooks;
+mod p2p;
+mod progress;
+mod state;
+
+// Calls that are built on the core.
+mod comm_create;
+mod keyval;
+mod rma;
+
+// The implementations of the hooks.
+mod check;
+mod fault;
+
+// The ways in.
+#[allow(unsafe_code)]
+mod api;
+mod launcher;
+mod lifecycle;
 
 pub use launcher::mpiexec;
 

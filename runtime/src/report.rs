@@ -3,25 +3,29 @@
 use crate::abi::class;
 use crate::error::Failure;
 use crate::sys::{self, backtrace};
-use crate::world::{Phase, Process, World};
+
 use std::io::Write;
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The exit status of a job that the runtime ends for a reason other than an MPI error class.
 pub const FAILED: i32 = 1;
 
-struct Identity(World, Process);
-
-// SAFETY: a `World` is only a view of memory that is made to be shared.
-unsafe impl Send for Identity {}
-// SAFETY: as above.
-unsafe impl Sync for Identity {}
+/// What a rank that has joined its job needs in order to end it.
+pub struct Identity {
+    pub rank: u32,
+    /// Shared by all ranks, and set by the first that fails.
+    pub failing: &'static AtomicBool,
+    /// Tells the launcher that this rank has explained its exit.
+    pub mark_aborted: Box<dyn Fn() + Send + Sync>,
+}
 
 static IDENTITY: OnceLock<Identity> = OnceLock::new();
+/// Runs before a rank ends the job, on whichever thread does that.
+pub static BEFORE_ABORT: OnceLock<fn()> = OnceLock::new();
 
-pub fn identify(world: World, me: Process) {
-    IDENTITY.get_or_init(|| Identity(world, me));
+pub fn identify(identity: Identity) {
+    IDENTITY.get_or_init(|| identity);
 }
 
 /// Prints one line with one write, so that lines of different ranks do not mix.
@@ -32,7 +36,7 @@ pub fn line(text: &str) {
 
 pub fn rank_line(text: &str) {
     let rank = match IDENTITY.get() {
-        Some(Identity(_, me)) => me.0.to_string(),
+        Some(identity) => identity.rank.to_string(),
         None => std::env::var("PMI_RANK").unwrap_or_else(|_| "0".into()),
     };
     line(&format!("mpi[{rank}]: {text}"));
@@ -40,7 +44,6 @@ pub fn rank_line(text: &str) {
 
 /// The text of the line for a failed call. Made on the calling thread, it names the source line.
 pub fn describe(error: &Failure, function: &str) -> String {
-    crate::check::await_analysis();
     let text = &error.text;
     match error.rule {
         Some(rule) => {
@@ -51,20 +54,19 @@ pub fn describe(error: &Failure, function: &str) -> String {
     }
 }
 
-/// Ends the job. Of several ranks that fail at once only the first speaks; the others wait to be
-/// killed, lest their exit cut its report short.
+/// Ends the job. Of several ranks that fail at once only the first reports; the others wait to be
+/// killed, so that their exit does not cut its report short.
 #[cold]
 pub fn abort(status: i32, text: impl FnOnce() -> String) -> ! {
     sys::flush_stdout();
+    BEFORE_ABORT.get().inspect(|hook| hook());
     let identity = IDENTITY.get();
-    if identity.is_some_and(|Identity(world, _)| world.header.failing.swap(true, Relaxed)) {
-        loop {
-            std::thread::park();
-        }
+    if identity.is_some_and(|identity| identity.failing.swap(true, Relaxed)) {
+        sys::await_kill();
     }
     rank_line(&text());
-    if let Some(Identity(world, me)) = identity {
-        world.block(*me).set_phase(Phase::Aborted);
+    if let Some(identity) = identity {
+        (identity.mark_aborted)();
     }
     sys::exit_now(status)
 }
@@ -94,17 +96,11 @@ pub fn assertion_failed(file: &str, line: u32, expression: &str) -> ! {
     })
 }
 
-/// Lists ranks for a message, cutting a long list short.
-pub fn list(processes: impl IntoIterator<Item = Process>) -> String {
-    const MOST: usize = 8;
-    let all: Vec<String> = processes
-        .into_iter()
-        .map(|process| process.0.to_string())
-        .collect();
-    match all.len() {
-        0 => "the other ranks".into(),
-        1 => format!("rank {}", all[0]),
-        2..=MOST => format!("ranks {}", all.join(", ")),
-        count => format!("ranks {} and {} more", all[..MOST].join(", "), count - MOST),
-    }
+/// Ends the job unless the runtime's own state is as it must be.
+macro_rules! invariant {
+    ($condition:expr) => {
+        if !$condition {
+            $crate::report::assertion_failed(file!(), line!(), stringify!($condition));
+        }
+    };
 }

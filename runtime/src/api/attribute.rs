@@ -3,12 +3,15 @@
 use super::environment::FIRST_ADDED_CODE;
 use super::prelude::*;
 use crate::abi::{self, MAX_OBJECT_NAME};
-use crate::attribute::{CopyFunction, DeleteFunction, Holder, Keyval, Owner};
+use crate::attribute::{Holder, Owner};
+use crate::callback::{AttributeCallbacks, CopyFunction, DeleteFunction};
+use crate::comm::Comm;
 use crate::datatype::Datatype;
+use crate::keyval;
+use crate::objects::{Key, Keyval};
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
-type Key = Handle<Keyval>;
 type Copier = Option<CopyFunction>;
 type Deleter = Option<DeleteFunction>;
 
@@ -22,50 +25,42 @@ extern "C" fn MPIR_Dup_fn(
     copy: PointerOut,
     keep: Out<Int>,
 ) -> Int {
-    copy.set(value.get())
-        .and(keep.set(1))
-        .map_or_else(|error| error.class, |()| abi::SUCCESS)
+    let result = copy.set(value.get()).and(keep.set(1));
+    result.map_or_else(|error| error.class, |()| abi::SUCCESS)
 }
 
-fn create_key(
-    rt: &mut Runtime,
-    owner: Owner,
-    copy: Copier,
-    delete: Deleter,
-    extra: Address,
-) -> Key {
-    rt.keyvals.insert(Keyval {
-        owner,
+fn new_key(owner: Owner, copy: Copier, delete: Deleter, extra: Address) -> Keyval {
+    let extra = extra.get();
+    let callbacks = AttributeCallbacks {
         copy,
         delete,
-        extra: extra.get(),
-    })
+        extra,
+    };
+    Keyval { owner, callbacks }
 }
 
-fn free_key(rt: &Runtime, owner: Owner, key: Out<Key>) -> Result<()> {
-    rt.keyval(key.get()?, owner)?;
+fn free_key(objects: &Objects, owner: Owner, key: Out<Key>) -> Result<()> {
+    objects.keyval(key.get()?, owner)?;
     key.set(Handle::NULL)
 }
 
-fn answer(found: Option<usize>, value: PointerOut, flag: Out<Int>) -> Result<()> {
-    found
-        .map_or(Ok(()), |found| value.set(found))
-        .and(flag.set(found.is_some().into()))
+fn give_attribute(found: Option<usize>, value: PointerOut, flag: Out<Int>) -> Result<()> {
+    found.map_or(Ok(()), |found| value.set(found))?;
+    flag.set(found.is_some().into())
 }
 
-fn comm_attribute(rt: &Runtime, comm: CommHandle, key: Key) -> Result<Option<usize>> {
+fn comm_attribute(objects: &Objects, comm: CommHandle, key: Key) -> Result<Option<usize>> {
     // The program is given pointers to these, in the order of their keys.
     static PREDEFINED: [AtomicI32; 7] = [const { AtomicI32::new(0) }; 7];
     const FIRST_KEY: Int = 0x6440_0001;
-    let comm = rt.comms.get(comm)?;
-    let last_code = FIRST_ADDED_CODE - 1 + rt.added_errors.len() as Int;
-    let (host, io, global_clock, universe, application) = (
+    let comm = objects.comms.get(comm)?;
+    let last_code = FIRST_ADDED_CODE - 1 + objects.added_errors.len() as Int;
+    let (host, io, universe) = (
         abi::PROC_NULL,
         abi::ANY_SOURCE,
-        1,
-        rt.world.size() as Int,
-        0,
+        objects.comms[Comm::WORLD].size() as Int,
     );
+    let (global_clock, application) = (1, 0);
     let values = [
         abi::TAG_UB,
         host,
@@ -80,28 +75,24 @@ fn comm_attribute(rt: &Runtime, comm: CommHandle, key: Key) -> Result<Option<usi
             PREDEFINED[index].store(values[index], Relaxed);
             Ok(Some(PREDEFINED[index].as_ptr() as usize))
         }
-        None => rt.get_attribute(comm.holder(), key),
+        None => keyval::get(objects, comm.holder(), key),
     }
 }
 
-fn window_attribute(rt: &Runtime, win: WindowHandle, key: Key) -> Result<Option<usize>> {
-    let window = rt.windows.get(win)?;
+fn window_attribute(objects: &Objects, win: WindowHandle, key: Key) -> Result<Option<usize>> {
+    let window = objects.windows.get(win)?;
     Ok(Some(match key.0 {
-        0x6600_0001 => window.own().base,
-        0x6600_0003 => &raw const window.facts.size as usize,
-        0x6600_0005 => &raw const window.facts.unit as usize,
-        0x6600_0007 => &raw const window.facts.flavor as usize,
-        0x6600_0009 => &raw const window.facts.model as usize,
-        _ => return rt.get_attribute(window.holder(), key),
+        0x6600_0001 => window.own().memory.base(),
+        0x6600_0003 => &raw const window.attribute_values.size as usize,
+        0x6600_0005 => &raw const window.attribute_values.unit as usize,
+        0x6600_0007 => &raw const window.attribute_values.flavor as usize,
+        0x6600_0009 => &raw const window.attribute_values.model as usize,
+        _ => return keyval::get(objects, window.holder(), key),
     }))
 }
 
 pub fn type_holder(datatype: &Datatype, handle: TypeHandle) -> Holder<'_> {
-    Holder {
-        owner: Owner::Type,
-        handle: handle.0,
-        attributes: &datatype.attributes,
-    }
+    Holder(Owner::Type, handle.0, &datatype.attributes)
 }
 
 fn set_name(slot: &RefCell<Vec<u8>>, name: Text) -> Result<()> {
@@ -114,85 +105,76 @@ fn get_name(slot: &RefCell<Vec<u8>>, name: TextOut, written: Out<Int>) -> Result
 }
 
 entry! {
-    fn MPI_Comm_create_keyval(rt, copy: Copier, delete: Deleter, key: Out<Key>, extra: Address) {
-        key.set(create_key(rt, Owner::Comm, copy, delete, extra))
+    fn MPI_Comm_create_keyval | MPI_Keyval_create(objects, copy: Copier, delete: Deleter, key: Out<Key>, extra: Address) {
+        key.set(objects.keyvals.insert(new_key(Owner::Comm, copy, delete, extra)))
     }
-    fn MPI_Comm_free_keyval(rt, key: Out<Key>) {
-        free_key(rt, Owner::Comm, key)
+    fn MPI_Comm_free_keyval | MPI_Keyval_free(objects, key: Out<Key>) {
+        free_key(objects, Owner::Comm, key)
     }
-    fn MPI_Comm_set_attr(rt, comm: CommHandle, key: Key, value: Address) {
-        rt.set_attribute(rt.comm(comm)?.holder(), key, value.get())
+    fn MPI_Comm_set_attr | MPI_Attr_put(rt, comm: CommHandle, key: Key, value: Address) {
+        let comm = rt.objects.comm(comm)?;
+        keyval::set(rt, comm.holder(), key, value.get())
     }
-    fn MPI_Comm_get_attr(rt, comm: CommHandle, key: Key, value: PointerOut, flag: Out<Int>) {
-        answer(comm_attribute(rt, comm, key)?, value, flag)
+    fn MPI_Comm_get_attr | MPI_Attr_get(objects, comm: CommHandle, key: Key, value: PointerOut, flag: Out<Int>) {
+        give_attribute(comm_attribute(objects, comm, key)?, value, flag)
     }
-    fn MPI_Comm_delete_attr(rt, comm: CommHandle, key: Key) {
-        rt.delete_attribute(rt.comm(comm)?.holder(), key)
-    }
-    fn MPI_Keyval_create(rt, copy: Copier, delete: Deleter, key: Out<Key>, extra: Address) {
-        key.set(create_key(rt, Owner::Comm, copy, delete, extra))
-    }
-    fn MPI_Keyval_free(rt, key: Out<Key>) {
-        free_key(rt, Owner::Comm, key)
-    }
-    fn MPI_Attr_put(rt, comm: CommHandle, key: Key, value: Address) {
-        rt.set_attribute(rt.comm(comm)?.holder(), key, value.get())
-    }
-    fn MPI_Attr_get(rt, comm: CommHandle, key: Key, value: PointerOut, flag: Out<Int>) {
-        answer(comm_attribute(rt, comm, key)?, value, flag)
-    }
-    fn MPI_Attr_delete(rt, comm: CommHandle, key: Key) {
-        rt.delete_attribute(rt.comm(comm)?.holder(), key)
+    fn MPI_Comm_delete_attr | MPI_Attr_delete(rt, comm: CommHandle, key: Key) {
+        let comm = rt.objects.comm(comm)?;
+        keyval::delete(rt, comm.holder(), key)
     }
 
-    fn MPI_Win_create_keyval(rt, copy: Copier, delete: Deleter, key: Out<Key>, extra: Address) {
-        key.set(create_key(rt, Owner::Win, copy, delete, extra))
+    fn MPI_Win_create_keyval(objects, copy: Copier, delete: Deleter, key: Out<Key>, extra: Address) {
+        key.set(objects.keyvals.insert(new_key(Owner::Win, copy, delete, extra)))
     }
-    fn MPI_Win_free_keyval(rt, key: Out<Key>) {
-        free_key(rt, Owner::Win, key)
+    fn MPI_Win_free_keyval(objects, key: Out<Key>) {
+        free_key(objects, Owner::Win, key)
     }
     fn MPI_Win_set_attr(rt, win: WindowHandle, key: Key, value: Address) {
-        rt.set_attribute(rt.window(win)?.holder(), key, value.get())
+        let win = rt.objects.window(win)?;
+        keyval::set(rt, win.holder(), key, value.get())
     }
-    fn MPI_Win_get_attr(rt, win: WindowHandle, key: Key, value: PointerOut, flag: Out<Int>) {
-        answer(window_attribute(rt, win, key)?, value, flag)
+    fn MPI_Win_get_attr(objects, win: WindowHandle, key: Key, value: PointerOut, flag: Out<Int>) {
+        give_attribute(window_attribute(objects, win, key)?, value, flag)
     }
     fn MPI_Win_delete_attr(rt, win: WindowHandle, key: Key) {
-        rt.delete_attribute(rt.window(win)?.holder(), key)
+        let win = rt.objects.window(win)?;
+        keyval::delete(rt, win.holder(), key)
     }
 
-    fn MPI_Type_create_keyval(rt, copy: Copier, delete: Deleter, key: Out<Key>, extra: Address) {
-        key.set(create_key(rt, Owner::Type, copy, delete, extra))
+    fn MPI_Type_create_keyval(objects, copy: Copier, delete: Deleter, key: Out<Key>, extra: Address) {
+        key.set(objects.keyvals.insert(new_key(Owner::Type, copy, delete, extra)))
     }
-    fn MPI_Type_free_keyval(rt, key: Out<Key>) {
-        free_key(rt, Owner::Type, key)
+    fn MPI_Type_free_keyval(objects, key: Out<Key>) {
+        free_key(objects, Owner::Type, key)
     }
     fn MPI_Type_set_attr(rt, datatype: TypeHandle, key: Key, value: Address) {
-        rt.set_attribute(type_holder(&rt.datatypes.get(datatype)?.clone(), datatype), key, value.get())
+        let owner = rt.objects.datatypes.get(datatype)?.clone();
+        keyval::set(rt, type_holder(&owner, datatype), key, value.get())
     }
-    fn MPI_Type_get_attr(rt, datatype: TypeHandle, key: Key, value: PointerOut, flag: Out<Int>) {
-        answer(rt.get_attribute(type_holder(rt.datatypes.get(datatype)?, datatype), key)?, value, flag)
+    fn MPI_Type_get_attr(objects, datatype: TypeHandle, key: Key, value: PointerOut, flag: Out<Int>) {
+        give_attribute(keyval::get(objects, type_holder(objects.datatypes.get(datatype)?, datatype), key)?, value, flag)
     }
     fn MPI_Type_delete_attr(rt, datatype: TypeHandle, key: Key) {
-        rt.delete_attribute(type_holder(&rt.datatypes.get(datatype)?.clone(), datatype), key)
+        let owner = rt.objects.datatypes.get(datatype)?.clone();
+        keyval::delete(rt, type_holder(&owner, datatype), key)
     }
 
-    fn MPI_Comm_set_name(rt, comm: CommHandle, name: Text) {
-        set_name(&rt.comms.get(comm)?.name, name)
+    fn MPI_Comm_set_name(objects, comm: CommHandle, name: Text) {
+        set_name(&objects.comms.get(comm)?.name, name)
     }
-    fn MPI_Comm_get_name(rt, comm: CommHandle, name: TextOut, written: Out<Int>) {
-        get_name(&rt.comms.get(comm)?.name, name, written)
+    fn MPI_Comm_get_name(objects, comm: CommHandle, name: TextOut, written: Out<Int>) {
+        get_name(&objects.comms.get(comm)?.name, name, written)
     }
-    fn MPI_Win_set_name(rt, win: WindowHandle, name: Text) {
-        set_name(&rt.windows.get(win)?.name, name)
+    fn MPI_Win_set_name(objects, win: WindowHandle, name: Text) {
+        set_name(&objects.windows.get(win)?.name, name)
     }
-    fn MPI_Win_get_name(rt, win: WindowHandle, name: TextOut, written: Out<Int>) {
-        get_name(&rt.windows.get(win)?.name, name, written)
+    fn MPI_Win_get_name(objects, win: WindowHandle, name: TextOut, written: Out<Int>) {
+        get_name(&objects.windows.get(win)?.name, name, written)
     }
-    fn MPI_Type_set_name(rt, datatype: TypeHandle, name: Text) {
-        set_name(&rt.datatypes.get(datatype)?.name, name)
+    fn MPI_Type_set_name(objects, datatype: TypeHandle, name: Text) {
+        set_name(&objects.datatypes.get(datatype)?.name, name)
     }
-    fn MPI_Type_get_name(rt, datatype: TypeHandle, name: TextOut, written: Out<Int>) {
-        get_name(&rt.datatypes.get(datatype)?.name, name, written)
+    fn MPI_Type_get_name(objects, datatype: TypeHandle, name: TextOut, written: Out<Int>) {
+        get_name(&objects.datatypes.get(datatype)?.name, name, written)
     }
 }

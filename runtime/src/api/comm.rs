@@ -2,47 +2,54 @@
 
 use super::prelude::*;
 use crate::abi::{CONGRUENT, IDENT, PROC_NULL};
+use crate::error::check_tag;
 use crate::group::Group;
 use crate::info::Info;
+use crate::{coll, comm_create, completion, keyval};
 
 /// `int [][3]`.
 type Triplets = In<[Int; 3]>;
 
 const COMM_TYPE_SHARED: Int = 1;
 
-pub fn give_group(rt: &mut Runtime, group: Group, handle: Out<GroupHandle>) -> Result<()> {
-    handle.checked()?.set(if group.is_empty() {
-        Group::EMPTY
-    } else {
-        rt.groups.insert(group)
+pub fn give_group(objects: &mut Objects, group: Group, handle: Out<GroupHandle>) -> Result<()> {
+    handle.checked()?.set(match group.is_empty() {
+        true => Group::EMPTY,
+        false => objects.groups.insert(group),
     })
 }
 
+/// Begins to copy a communicator. The copy has these hints, or else the original's.
 fn duplicate(
     rt: &mut Runtime,
     comm: CommHandle,
-    info: Info,
+    info: Option<Info>,
     copy: Out<CommHandle>,
 ) -> Result<RequestHandle> {
-    copy.checked()?;
-    let (handle, request) = rt.begin_dup(&rt.comm(comm)?, info)?;
+    let (comm, copy) = (rt.objects.comm(comm)?, copy.checked()?);
+    let info = info.unwrap_or_else(|| comm.info.borrow().clone());
+    let (handle, request) = comm_create::dup(rt, &comm, info)?;
     copy.set(handle).map(|()| request)
 }
 
-fn free(rt: &mut Runtime, Freed(comm): Freed<CommHandle>) -> Result<()> {
-    rt.free_comm(comm.get()?)?;
-    comm.set(Handle::NULL)
+fn free(rt: &mut Runtime, Freed(handle): Freed<CommHandle>) -> Result<()> {
+    let comm = rt.objects.comm(handle.get()?)?;
+    if !comm.handle.is_predefined() {
+        keyval::delete_all(rt, comm.holder())?;
+    }
+    rt.objects.comms.remove(comm.handle)?;
+    handle.set(Handle::NULL)
 }
 
 entry! {
-    fn MPI_Group_size(rt, group: GroupHandle, size: Out<Int>) {
-        size.set(rt.groups.get(group)?.len() as Int)
+    fn MPI_Group_size(objects, group: GroupHandle, size: Out<Int>) {
+        size.set(objects.groups.get(group)?.len() as Int)
     }
     fn MPI_Group_rank(rt, group: GroupHandle, rank: Out<Int>) {
-        rank.set(or_undefined(rt.groups.get(group)?.rank_of(rt.me)))
+        rank.set(or_undefined(rt.objects.groups.get(group)?.rank_of(rt.transport.me)))
     }
-    fn MPI_Group_translate_ranks(rt, from: GroupHandle, count: Int, ranks: In<Int>, to: GroupHandle, translated: Out<Int>) {
-        let (from, to) = (rt.groups.get(from)?, rt.groups.get(to)?);
+    fn MPI_Group_translate_ranks(objects, from: GroupHandle, count: Int, ranks: In<Int>, to: GroupHandle, translated: Out<Int>) {
+        let (from, to) = (objects.groups.get(from)?, objects.groups.get(to)?);
         for (index, &rank) in ranks.slice(length(count)?)?.to_vec().iter().enumerate() {
             let rank = match rank {
                 PROC_NULL => PROC_NULL,
@@ -52,134 +59,137 @@ entry! {
         }
         Ok(())
     }
-    fn MPI_Group_compare(rt, first: GroupHandle, second: GroupHandle, result: Out<Int>) {
-        result.set(rt.groups.get(first)?.compare(rt.groups.get(second)?))
+    fn MPI_Group_compare(objects, first: GroupHandle, second: GroupHandle, result: Out<Int>) {
+        result.set(objects.groups.get(first)?.compare(objects.groups.get(second)?))
     }
-    fn MPI_Group_union(rt, first: GroupHandle, second: GroupHandle, result: Out<GroupHandle>) {
-        give_group(rt, rt.groups.get(first)?.union(rt.groups.get(second)?), result)
+    fn MPI_Group_union(objects, first: GroupHandle, second: GroupHandle, result: Out<GroupHandle>) {
+        give_group(objects, objects.groups.get(first)?.union(objects.groups.get(second)?), result)
     }
-    fn MPI_Group_intersection(rt, first: GroupHandle, second: GroupHandle, result: Out<GroupHandle>) {
-        give_group(rt, rt.groups.get(first)?.intersection(rt.groups.get(second)?), result)
+    fn MPI_Group_intersection(objects, first: GroupHandle, second: GroupHandle, result: Out<GroupHandle>) {
+        give_group(objects, objects.groups.get(first)?.intersection(objects.groups.get(second)?), result)
     }
-    fn MPI_Group_difference(rt, first: GroupHandle, second: GroupHandle, result: Out<GroupHandle>) {
-        give_group(rt, rt.groups.get(first)?.difference(rt.groups.get(second)?), result)
+    fn MPI_Group_difference(objects, first: GroupHandle, second: GroupHandle, result: Out<GroupHandle>) {
+        give_group(objects, objects.groups.get(first)?.difference(objects.groups.get(second)?), result)
     }
-    fn MPI_Group_incl(rt, group: GroupHandle, count: Int, ranks: In<Int>, result: Out<GroupHandle>) {
-        give_group(rt, rt.groups.get(group)?.include(ranks.slice(length(count)?)?)?, result)
+    fn MPI_Group_incl(objects, group: GroupHandle, count: Int, ranks: In<Int>, result: Out<GroupHandle>) {
+        give_group(objects, objects.groups.get(group)?.include(ranks.slice(length(count)?)?)?, result)
     }
-    fn MPI_Group_excl(rt, group: GroupHandle, count: Int, ranks: In<Int>, result: Out<GroupHandle>) {
-        let group = rt.groups.get(group)?;
-        give_group(rt, group.difference(&group.include(ranks.slice(length(count)?)?)?), result)
+    fn MPI_Group_excl(objects, group: GroupHandle, count: Int, ranks: In<Int>, result: Out<GroupHandle>) {
+        let group = objects.groups.get(group)?;
+        give_group(objects, group.difference(&group.include(ranks.slice(length(count)?)?)?), result)
     }
-    fn MPI_Group_range_incl(rt, group: GroupHandle, count: Int, ranges: Triplets, result: Out<GroupHandle>) {
-        let group = rt.groups.get(group)?;
-        give_group(rt, group.include(&group.expand(ranges.slice(length(count)?)?)?)?, result)
+    fn MPI_Group_range_incl(objects, group: GroupHandle, count: Int, ranges: Triplets, result: Out<GroupHandle>) {
+        let group = objects.groups.get(group)?;
+        give_group(objects, group.include(&group.expand(ranges.slice(length(count)?)?)?)?, result)
     }
-    fn MPI_Group_range_excl(rt, group: GroupHandle, count: Int, ranges: Triplets, result: Out<GroupHandle>) {
-        let group = rt.groups.get(group)?;
+    fn MPI_Group_range_excl(objects, group: GroupHandle, count: Int, ranges: Triplets, result: Out<GroupHandle>) {
+        let group = objects.groups.get(group)?;
         let excluded = group.include(&group.expand(ranges.slice(length(count)?)?)?)?;
-        give_group(rt, group.difference(&excluded), result)
+        give_group(objects, group.difference(&excluded), result)
     }
-    fn MPI_Group_free(rt, group: Out<GroupHandle>) {
+    fn MPI_Group_free(objects, group: Out<GroupHandle>) {
         // A constructor may give the empty group, which the program then frees like any other.
         if group.get()? != Group::EMPTY {
-            rt.groups.remove(group.get()?)?;
+            objects.groups.remove(group.get()?)?;
         }
         group.set(Handle::NULL)
     }
 
-    fn MPI_Comm_size(rt, comm: CommHandle, size: Out<Int>) {
-        size.set(rt.comms.get(comm)?.size() as Int)
+    fn MPI_Comm_size(objects, comm: CommHandle, size: Out<Int>) {
+        size.set(objects.comms.get(comm)?.size() as Int)
     }
-    fn MPI_Comm_rank(rt, comm: CommHandle, rank: Out<Int>) {
-        rank.set(rt.comms.get(comm)?.rank as Int)
+    fn MPI_Comm_rank(objects, comm: CommHandle, rank: Out<Int>) {
+        rank.set(objects.comms.get(comm)?.rank as Int)
     }
-    fn MPI_Comm_group(rt, comm: CommHandle, group: Out<GroupHandle>) {
-        give_group(rt, rt.comm(comm)?.group.clone(), group)
+    fn MPI_Comm_group(objects, comm: CommHandle, group: Out<GroupHandle>) {
+        give_group(objects, objects.comm(comm)?.group.clone(), group)
     }
-    fn MPI_Comm_compare(rt, first: CommHandle, second: CommHandle, result: Out<Int>) {
-        let (one, other) = (rt.comm(first)?, rt.comm(second)?);
+    fn MPI_Comm_compare(objects, first: CommHandle, second: CommHandle, result: Out<Int>) {
+        let (one, other) = (objects.comm(first)?, objects.comm(second)?);
         let groups = one.group.compare(&other.group).max(one.peers.compare(&other.peers));
         result.set(if first == second { IDENT } else { groups.max(CONGRUENT) })
     }
     fn MPI_Comm_dup(rt, comm: CommHandle, copy: Out<CommHandle>) {
-        let info = rt.comm(comm)?.info.borrow().clone();
-        let request = duplicate(rt, comm, info, copy)?;
-        rt.finish_request(request).1.map_or(Ok(()), Err)
+        let request = duplicate(rt, comm, None, copy)?;
+        completion::finish(rt, request)
     }
     fn MPI_Comm_dup_with_info(rt, comm: CommHandle, info: InfoHandle, copy: Out<CommHandle>) {
-        let request = duplicate(rt, comm, rt.hints(info)?, copy)?;
-        rt.finish_request(request).1.map_or(Ok(()), Err)
+        let info = rt.objects.hints(info)?;
+        let request = duplicate(rt, comm, Some(info), copy)?;
+        completion::finish(rt, request)
     }
     fn MPI_Comm_idup(rt, comm: CommHandle, copy: Out<CommHandle>, request: Out<RequestHandle>) {
-        let info = rt.comm(comm)?.info.borrow().clone();
-        request.checked()?.set(duplicate(rt, comm, info, copy)?)
+        request.checked()?.set(duplicate(rt, comm, None, copy)?)
     }
     fn MPI_Comm_create(rt, comm: CommHandle, group: GroupHandle, created: Out<CommHandle>) {
-        created.checked()?.set(rt.create_comm(&rt.comm(comm)?, &rt.groups.get(group)?.clone())?)
+        let (created, comm, group) = (created.checked()?, rt.objects.comm(comm)?, rt.objects.group(group)?);
+        created.set(comm_create::create(rt, &comm, &group)?)
     }
     fn MPI_Comm_create_group(rt, comm: CommHandle, group: GroupHandle, tag: Int, created: Out<CommHandle>) {
-        ensure!(tag >= 0, INVALID_TAG, "the tag {tag} is negative");
-        created.checked()?.set(rt.create_comm_of_group(&rt.comm(comm)?, &rt.groups.get(group)?.clone(), tag)?)
+        let (tag, created, comm, group) = (check_tag(tag)?, created.checked()?, rt.objects.comm(comm)?, rt.objects.group(group)?);
+        created.set(comm_create::of_group(rt, &comm, group, tag)?)
     }
     fn MPI_Comm_split(rt, comm: CommHandle, color: Int, key: Int, created: Out<CommHandle>) {
         ensure!(color >= 0 || color == UNDEFINED, INVALID_ARGUMENT, "the color {color} is negative");
-        created.checked()?.set(rt.split(&rt.comm(comm)?, color, key)?)
+        let (created, comm) = (created.checked()?, rt.objects.comm(comm)?);
+        created.set(comm_create::split(rt, &comm, color, key)?)
     }
     fn MPI_Comm_split_type(rt, comm: CommHandle, kind: Int, key: Int, info: InfoHandle, created: Out<CommHandle>) {
-        rt.hints(info)?;
+        rt.objects.hints(info)?;
         let color = if kind == COMM_TYPE_SHARED { 0 } else { UNDEFINED };
-        created.checked()?.set(rt.split(&rt.comm(comm)?, color, key)?)
+        let (created, comm) = (created.checked()?, rt.objects.comm(comm)?);
+        created.set(comm_create::split(rt, &comm, color, key)?)
     }
     fn MPI_Comm_free(rt, comm: Freed<CommHandle>) {
         free(rt, comm)
     }
     fn MPI_Comm_disconnect(rt, comm: Freed<CommHandle>) {
         // Once all members have come, none has anything left to receive.
-        rt.exchange(&rt.comm(comm.0.get()?)?.everyone(), [0])?;
+        let everyone = rt.objects.comm(comm.0.get()?)?.everyone();
+        coll::exchange(rt, &everyone, [0])?;
         free(rt, comm)
     }
     fn MPI_Comm_get_parent(_rt, parent: Out<CommHandle>) {
         // No process of this runtime is spawned.
         parent.set(Handle::NULL)
     }
-    fn MPI_Comm_set_info(rt, comm: CommHandle, info: InfoHandle) {
-        rt.comm(comm)?.info.borrow_mut().update(&rt.hints(info)?);
+    fn MPI_Comm_set_info(objects, comm: CommHandle, info: InfoHandle) {
+        objects.comm(comm)?.info.borrow_mut().update(&objects.hints(info)?);
         Ok(())
     }
-    fn MPI_Comm_get_info(rt, comm: CommHandle, info: Out<InfoHandle>) {
-        info.set(rt.infos.insert(rt.comm(comm)?.info.borrow().clone()))
+    fn MPI_Comm_get_info(objects, comm: CommHandle, info: Out<InfoHandle>) {
+        info.set(objects.infos.insert(objects.comm(comm)?.info.borrow().clone()))
     }
 
-    fn MPI_Comm_test_inter(rt, comm: CommHandle, flag: Out<Int>) {
-        flag.set(rt.comm(comm)?.is_inter().into())
+    fn MPI_Comm_test_inter(objects, comm: CommHandle, flag: Out<Int>) {
+        flag.set(objects.comm(comm)?.is_inter().into())
     }
-    fn MPI_Comm_remote_size(rt, comm: CommHandle, size: Out<Int>) {
-        let comm = rt.comm(comm)?;
+    fn MPI_Comm_remote_size(objects, comm: CommHandle, size: Out<Int>) {
+        let comm = objects.comm(comm)?;
         comm.require_inter()?;
         size.set(comm.peers.len() as Int)
     }
-    fn MPI_Comm_remote_group(rt, comm: CommHandle, group: Out<GroupHandle>) {
-        let comm = rt.comm(comm)?;
+    fn MPI_Comm_remote_group(objects, comm: CommHandle, group: Out<GroupHandle>) {
+        let comm = objects.comm(comm)?;
         comm.require_inter()?;
-        give_group(rt, comm.peers.clone(), group)
+        give_group(objects, comm.peers.clone(), group)
     }
     fn MPI_Intercomm_create(
         rt, local: CommHandle, leader: Int, bridge: CommHandle, remote_leader: Int, tag: Int,
         created: Out<CommHandle>,
     ) {
-        let local = rt.comm(local)?;
+        let local = rt.objects.comm(local)?;
         local.require_intra()?;
         let leader = local.group.check_rank(leader)?;
         let mut crossing = None;
         if local.rank == leader {
-            ensure!(tag >= 0, INVALID_TAG, "the tag {tag} is negative");
-            let bridge = rt.comm(bridge)?;
+            let (tag, bridge) = (check_tag(tag)?, rt.objects.comm(bridge)?);
             crossing = Some((bridge.clone(), bridge.peers.check_rank(remote_leader)?, tag));
         }
-        created.checked()?.set(rt.create_intercomm(&local, leader, crossing)?)
+        created.checked()?.set(comm_create::intercomm(rt, &local, leader, crossing)?)
     }
     fn MPI_Intercomm_merge(rt, comm: CommHandle, high: Int, merged: Out<CommHandle>) {
-        merged.checked()?.set(rt.merge_intercomm(&rt.comm(comm)?, high != 0)?)
+        let (merged, comm) = (merged.checked()?, rt.objects.comm(comm)?);
+        merged.set(comm_create::merge(rt, &comm, high != 0)?)
     }
 }

@@ -2,7 +2,8 @@
 
 use super::attribute::type_holder;
 use super::prelude::*;
-use crate::datatype::{Basic, Buffer, Contents, Datatype, Distribution, Origin, Shape};
+use crate::datatype::{Basic, Contents, Datatype, Distribution, Origin, Shape};
+use crate::keyval;
 use std::rc::Rc;
 
 mod combiner {
@@ -27,15 +28,13 @@ type Arguments<'a> = (Int, &'a [&'a [Int]], &'a [Aint], &'a [TypeHandle]);
 
 /// Makes a datatype whose shape `build` derives from those of the old types.
 fn derive(
-    rt: &mut Runtime,
+    objects: &mut Objects,
     (combiner, integers, addresses, old): Arguments,
     created: Out<TypeHandle>,
     build: &dyn Fn(&[&Shape]) -> Result<Shape>,
 ) -> Result<()> {
-    let types: Vec<_> = old
-        .iter()
-        .map(|&old| rt.datatypes.get(old).cloned())
-        .collect::<Result<_>>()?;
+    let types = old.iter().map(|&old| objects.datatypes.get(old).cloned());
+    let types = types.collect::<Result<Vec<_>>>()?;
     let shape = build(&types.iter().map(|old| &*old.shape).collect::<Vec<_>>())?;
     let contents = Contents {
         combiner,
@@ -43,86 +42,20 @@ fn derive(
         addresses: addresses.into(),
         types,
     };
+    let datatype = Datatype::new(Rc::new(shape), Origin::Derived(Rc::new(contents)));
     created
         .checked()?
-        .set(rt.datatypes.derived.insert(Datatype::new(
-            Rc::new(shape),
-            Origin::Derived(Rc::new(contents)),
-        )))
+        .set(objects.datatypes.derived.insert(datatype))
 }
 
 /// Blocks of one type, each given by its length and its offset in bytes.
 fn blocks(old: &Shape, blocks: impl Iterator<Item = (Int, Aint)>) -> Result<Shape> {
-    Shape::combine(
-        blocks
-            .map(|(count, offset)| Ok(old.block(offset, length(count)?)))
-            .collect::<Result<Vec<_>>>()?,
-    )
+    let blocks = blocks.map(|(count, offset)| Ok(old.block(offset, length(count)?)));
+    Shape::combine(blocks.collect::<Result<Vec<_>>>()?)
 }
 
 fn in_bytes(old: &Shape, elements: Int) -> Aint {
     old.extent().saturating_mul(elements as Aint)
-}
-
-fn hvector(
-    rt: &mut Runtime,
-    count: Int,
-    block: Int,
-    stride: Aint,
-    old: TypeHandle,
-    created: Out<TypeHandle>,
-) -> Result<()> {
-    derive(
-        rt,
-        (combiner::HVECTOR, &[&[count, block]], &[stride], &[old]),
-        created,
-        &|old| old[0].vector(length(count)?, length(block)?, stride),
-    )
-}
-
-fn hindexed(
-    rt: &mut Runtime,
-    count: Int,
-    lengths: In<Int>,
-    offsets: In<Aint>,
-    old: TypeHandle,
-    created: Out<TypeHandle>,
-) -> Result<()> {
-    let (lengths, offsets) = (
-        lengths.slice(length(count)?)?,
-        offsets.slice(length(count)?)?,
-    );
-    derive(
-        rt,
-        (combiner::HINDEXED, &[&[count], lengths], offsets, &[old]),
-        created,
-        &|old| blocks(old[0], lengths.iter().copied().zip(offsets.iter().copied())),
-    )
-}
-
-fn structure(
-    rt: &mut Runtime,
-    count: Int,
-    (lengths, offsets, types): (In<Int>, In<Aint>, In<TypeHandle>),
-    created: Out<TypeHandle>,
-) -> Result<()> {
-    let fields = length(count)?;
-    let (lengths, offsets) = (lengths.slice(fields)?, offsets.slice(fields)?);
-    derive(
-        rt,
-        (
-            combiner::STRUCT,
-            &[&[count], lengths],
-            offsets,
-            types.slice(fields)?,
-        ),
-        created,
-        &|old| {
-            let field =
-                |index: usize| Ok(old[index].block(offsets[index], length(lengths[index])?));
-            Shape::structure((0..fields).map(field).collect::<Result<Vec<_>>>()?)
-        },
-    )
 }
 
 /// The dimensions of an array, from the one whose elements are adjacent.
@@ -132,92 +65,101 @@ fn innermost_first(dimensions: usize, order: Int) -> Result<Vec<usize>> {
     match order {
         ORDER_C => Ok((0..dimensions).rev().collect()),
         ORDER_FORTRAN => Ok((0..dimensions).collect()),
-        _ => Err(broken!(
+        _ => bail!(
             INVALID_ARGUMENT,
             "{order} is neither MPI_ORDER_C nor MPI_ORDER_FORTRAN"
-        )),
+        ),
     }
 }
 
-fn shape(rt: &Runtime, datatype: TypeHandle) -> Result<&Shape> {
-    Ok(&rt.datatypes.get(datatype)?.shape)
+fn shape(objects: &Objects, datatype: TypeHandle) -> Result<&Shape> {
+    Ok(&objects.datatypes.get(datatype)?.shape)
 }
 
-fn contents(rt: &Runtime, datatype: TypeHandle) -> Result<Option<Rc<Contents>>> {
-    Ok(match &rt.datatypes.get(datatype)?.origin {
+fn contents(objects: &Objects, datatype: TypeHandle) -> Result<Option<Rc<Contents>>> {
+    Ok(match &objects.datatypes.get(datatype)?.origin {
         Origin::Predefined(_) => None,
         Origin::Derived(contents) => Some(contents.clone()),
     })
 }
 
 /// The next `bytes` of a packing buffer. Advances the position.
-fn packed_part(
-    rt: &Runtime,
-    buffer: Address,
+fn packed_part<A: BufferAddress>(
+    packed: A,
     size: Int,
     position: Out<Int>,
     bytes: usize,
-) -> Result<Buffer> {
+) -> Result<A::Buffer> {
     let (start, size) = (length(position.get()?)?, length(size)?);
     ensure!(
         start + bytes <= size,
         PACK_OVERFLOW,
         "{bytes} bytes from position {start} overrun a buffer of {size}"
     );
-    let part = Buffer::of_program(buffer.offset(start as isize), bytes, rt.datatypes.byte())?;
+    let part = packed.buffer(start as isize, bytes, Shape::byte())?;
     position.set((start + bytes) as Int).map(|()| part)
 }
 
 entry! {
-    fn MPI_Type_contiguous(rt, count: Int, old: TypeHandle, created: Out<TypeHandle>) {
-        derive(rt, (combiner::CONTIGUOUS, &[&[count]], &[], &[old]), created, &|old| {
+    fn MPI_Type_contiguous(objects, count: Int, old: TypeHandle, created: Out<TypeHandle>) {
+        derive(objects, (combiner::CONTIGUOUS, &[&[count]], &[], &[old]), created, &|old| {
             Shape::combine([old[0].block(0, length(count)?)])
         })
     }
-    fn MPI_Type_vector(rt, count: Int, block: Int, stride: Int, old: TypeHandle, created: Out<TypeHandle>) {
-        derive(rt, (combiner::VECTOR, &[&[count, block, stride]], &[], &[old]), created, &|old| {
+    fn MPI_Type_vector(objects, count: Int, block: Int, stride: Int, old: TypeHandle, created: Out<TypeHandle>) {
+        derive(objects, (combiner::VECTOR, &[&[count, block, stride]], &[], &[old]), created, &|old| {
             old[0].vector(length(count)?, length(block)?, in_bytes(old[0], stride))
         })
     }
-    fn MPI_Type_create_hvector(rt, count: Int, block: Int, stride: Aint, old: TypeHandle, created: Out<TypeHandle>) {
-        hvector(rt, count, block, stride, old, created)
+    fn MPI_Type_create_hvector | MPI_Type_hvector(objects, count: Int, block: Int, stride: Aint, old: TypeHandle, created: Out<TypeHandle>) {
+        derive(objects, (combiner::HVECTOR, &[&[count, block]], &[stride], &[old]), created, &|old| {
+            old[0].vector(length(count)?, length(block)?, stride)
+        })
     }
-    fn MPI_Type_indexed(rt, count: Int, lengths: In<Int>, offsets: In<Int>, old: TypeHandle, created: Out<TypeHandle>) {
+    fn MPI_Type_indexed(objects, count: Int, lengths: In<Int>, offsets: In<Int>, old: TypeHandle, created: Out<TypeHandle>) {
         let (lengths, offsets) = (lengths.slice(length(count)?)?, offsets.slice(length(count)?)?);
-        derive(rt, (combiner::INDEXED, &[&[count], lengths, offsets], &[], &[old]), created, &|old| {
+        derive(objects, (combiner::INDEXED, &[&[count], lengths, offsets], &[], &[old]), created, &|old| {
             blocks(old[0], lengths.iter().zip(offsets).map(|(&length, &offset)| (length, in_bytes(old[0], offset))))
         })
     }
-    fn MPI_Type_create_hindexed(rt, count: Int, lengths: In<Int>, offsets: In<Aint>, old: TypeHandle, created: Out<TypeHandle>) {
-        hindexed(rt, count, lengths, offsets, old, created)
+    fn MPI_Type_create_hindexed | MPI_Type_hindexed(objects, count: Int, lengths: In<Int>, offsets: In<Aint>, old: TypeHandle, created: Out<TypeHandle>) {
+        let (lengths, offsets) = (lengths.slice(length(count)?)?, offsets.slice(length(count)?)?);
+        derive(objects, (combiner::HINDEXED, &[&[count], lengths], offsets, &[old]), created, &|old| {
+            blocks(old[0], lengths.iter().copied().zip(offsets.iter().copied()))
+        })
     }
-    fn MPI_Type_create_indexed_block(rt, count: Int, block: Int, offsets: In<Int>, old: TypeHandle, created: Out<TypeHandle>) {
+    fn MPI_Type_create_indexed_block(objects, count: Int, block: Int, offsets: In<Int>, old: TypeHandle, created: Out<TypeHandle>) {
         let offsets = offsets.slice(length(count)?)?;
-        derive(rt, (combiner::INDEXED_BLOCK, &[&[count, block], offsets], &[], &[old]), created, &|old| {
+        derive(objects, (combiner::INDEXED_BLOCK, &[&[count, block], offsets], &[], &[old]), created, &|old| {
             blocks(old[0], offsets.iter().map(|&offset| (block, in_bytes(old[0], offset))))
         })
     }
-    fn MPI_Type_create_hindexed_block(rt, count: Int, block: Int, offsets: In<Aint>, old: TypeHandle, created: Out<TypeHandle>) {
+    fn MPI_Type_create_hindexed_block(objects, count: Int, block: Int, offsets: In<Aint>, old: TypeHandle, created: Out<TypeHandle>) {
         let offsets = offsets.slice(length(count)?)?;
-        derive(rt, (combiner::HINDEXED_BLOCK, &[&[count, block]], offsets, &[old]), created, &|old| {
+        derive(objects, (combiner::HINDEXED_BLOCK, &[&[count, block]], offsets, &[old]), created, &|old| {
             blocks(old[0], offsets.iter().map(|&offset| (block, offset)))
         })
     }
-    fn MPI_Type_create_struct(
-        rt, count: Int, lengths: In<Int>, offsets: In<Aint>, types: In<TypeHandle>, created: Out<TypeHandle>,
+    fn MPI_Type_create_struct | MPI_Type_struct(
+        objects, count: Int, lengths: In<Int>, offsets: In<Aint>, types: In<TypeHandle>, created: Out<TypeHandle>,
     ) {
-        structure(rt, count, (lengths, offsets, types), created)
+        let fields = length(count)?;
+        let (lengths, offsets, types) = (lengths.slice(fields)?, offsets.slice(fields)?, types.slice(fields)?);
+        derive(objects, (combiner::STRUCT, &[&[count], lengths], offsets, types), created, &|old| {
+            let field = |index: usize| Ok(old[index].block(offsets[index], length(lengths[index])?));
+            Shape::structure((0..fields).map(field).collect::<Result<Vec<_>>>()?)
+        })
     }
-    fn MPI_Type_create_resized(rt, old: TypeHandle, lower: Aint, extent: Aint, created: Out<TypeHandle>) {
-        derive(rt, (combiner::RESIZED, &[], &[lower, extent], &[old]), created, &|old| Ok(old[0].resized(lower, extent)))
+    fn MPI_Type_create_resized(objects, old: TypeHandle, lower: Aint, extent: Aint, created: Out<TypeHandle>) {
+        derive(objects, (combiner::RESIZED, &[], &[lower, extent], &[old]), created, &|old| Ok(old[0].resized(lower, extent)))
     }
     fn MPI_Type_create_subarray(
-        rt, count: Int, sizes: In<Int>, subsizes: In<Int>, starts: In<Int>, order: Int, old: TypeHandle,
+        objects, count: Int, sizes: In<Int>, subsizes: In<Int>, starts: In<Int>, order: Int, old: TypeHandle,
         created: Out<TypeHandle>,
     ) {
         let dimensions = length(count)?;
         let (sizes, subsizes, starts) = (sizes.slice(dimensions)?, subsizes.slice(dimensions)?, starts.slice(dimensions)?);
-        derive(rt, (combiner::SUBARRAY, &[&[count], sizes, subsizes, starts, &[order]], &[], &[old]), created, &|old| {
+        derive(objects, (combiner::SUBARRAY, &[&[count], sizes, subsizes, starts, &[order]], &[], &[old]), created, &|old| {
             innermost_first(dimensions, order)?.into_iter().try_fold(old[0].clone(), |inner, at| {
                 let (size, subsize, start) = (length(sizes[at])?, length(subsizes[at])?, length(starts[at])?);
                 ensure!(start + subsize <= size, INVALID_ARGUMENT, "dimension {at} of the subarray ends past {size}");
@@ -226,7 +168,7 @@ entry! {
         })
     }
     fn MPI_Type_create_darray(
-        rt, size: Int, rank: Int, count: Int, sizes: In<Int>, distributions: In<Int>, blocks: In<Int>,
+        objects, size: Int, rank: Int, count: Int, sizes: In<Int>, distributions: In<Int>, blocks: In<Int>,
         grid: In<Int>, order: Int, old: TypeHandle, created: Out<TypeHandle>,
     ) {
         let dimensions = length(count)?;
@@ -237,7 +179,7 @@ entry! {
         ensure!((0..size).contains(&rank), INVALID_RANK, "there is no rank {rank} among {size}");
         let coordinates = processes.coordinates(rank);
         let integers = [&[size, rank, count], sizes, kinds, blocks, grid, &[order]];
-        derive(rt, (combiner::DARRAY, &integers, &[], &[old]), created, &|old| {
+        derive(objects, (combiner::DARRAY, &integers, &[], &[old]), created, &|old| {
             innermost_first(dimensions, order)?.into_iter().try_fold(old[0].clone(), |inner, at| {
                 let distribution = Distribution::new(kinds[at], blocks[at], length(sizes[at])?, grid[at] as usize)?;
                 inner.select(sizes[at] as usize, &distribution.share(coordinates[at] as usize))
@@ -245,58 +187,59 @@ entry! {
         })
     }
     fn MPI_Type_dup(rt, old: TypeHandle, created: Out<TypeHandle>) {
-        derive(rt, (combiner::DUP, &[], &[], &[old]), created, &|old| Ok(old[0].clone()))?;
-        let (original, copy) = (rt.datatypes.get(old)?.clone(), rt.datatypes.get(created.get()?)?.clone());
+        derive(&mut rt.objects, (combiner::DUP, &[], &[], &[old]), created, &|old| Ok(old[0].clone()))?;
+        let (original, copy) = (rt.objects.datatypes.get(old)?.clone(), rt.objects.datatypes.get(created.get()?)?.clone());
         copy.committed.set(original.committed.get());
-        rt.copy_attributes(type_holder(&original, old), &copy.attributes)
+        keyval::copy_all(rt, type_holder(&original, old), &copy.attributes)
     }
-    fn MPI_Type_commit(rt, datatype: Out<TypeHandle>) {
-        rt.datatypes.get(datatype.get()?)?.committed.set(true);
+    fn MPI_Type_commit(objects, datatype: Out<TypeHandle>) {
+        objects.datatypes.get(datatype.get()?)?.committed.set(true);
         Ok(())
     }
     fn MPI_Type_free(rt, datatype: Out<TypeHandle>) {
         let handle = datatype.get()?;
-        ensure!(contents(rt, handle)?.is_some(), INVALID_DATATYPE, "a predefined datatype cannot be freed");
-        rt.delete_attributes(type_holder(&rt.datatypes.get(handle)?.clone(), handle))?;
-        rt.datatypes.derived.remove(handle)?;
+        ensure!(contents(&rt.objects, handle)?.is_some(), INVALID_DATATYPE, "a predefined datatype cannot be freed");
+        let owner = rt.objects.datatypes.get(handle)?.clone();
+        keyval::delete_all(rt, type_holder(&owner, handle))?;
+        rt.objects.datatypes.derived.remove(handle)?;
         datatype.set(Handle::NULL)
     }
 
-    fn MPI_Type_size(rt, datatype: TypeHandle, size: Out<Int>) {
-        size.set(or_undefined(Some(shape(rt, datatype)?.size)))
+    fn MPI_Type_size(objects, datatype: TypeHandle, size: Out<Int>) {
+        size.set(or_undefined(Some(shape(objects, datatype)?.size)))
     }
-    fn MPI_Type_size_x(rt, datatype: TypeHandle, size: Out<Count>) {
-        size.set(shape(rt, datatype)?.size as Count)
+    fn MPI_Type_size_x(objects, datatype: TypeHandle, size: Out<Count>) {
+        size.set(shape(objects, datatype)?.size as Count)
     }
-    fn MPI_Type_get_extent(rt, datatype: TypeHandle, lower: Out<Aint>, extent: Out<Aint>) {
-        let shape = shape(rt, datatype)?;
+    fn MPI_Type_get_extent(objects, datatype: TypeHandle, lower: Out<Aint>, extent: Out<Aint>) {
+        let shape = shape(objects, datatype)?;
         lower.set(shape.lower_bound()).and(extent.set(shape.extent()))
     }
-    fn MPI_Type_get_extent_x(rt, datatype: TypeHandle, lower: Out<Count>, extent: Out<Count>) {
-        let shape = shape(rt, datatype)?;
+    fn MPI_Type_get_extent_x(objects, datatype: TypeHandle, lower: Out<Count>, extent: Out<Count>) {
+        let shape = shape(objects, datatype)?;
         lower.set(shape.lower_bound() as Count).and(extent.set(shape.extent() as Count))
     }
-    fn MPI_Type_get_true_extent(rt, datatype: TypeHandle, lower: Out<Aint>, extent: Out<Aint>) {
-        let data = &shape(rt, datatype)?.data;
+    fn MPI_Type_get_true_extent(objects, datatype: TypeHandle, lower: Out<Aint>, extent: Out<Aint>) {
+        let data = &shape(objects, datatype)?.data;
         lower.set(data.start).and(extent.set(data.len() as Aint))
     }
-    fn MPI_Type_get_true_extent_x(rt, datatype: TypeHandle, lower: Out<Count>, extent: Out<Count>) {
-        let data = &shape(rt, datatype)?.data;
+    fn MPI_Type_get_true_extent_x(objects, datatype: TypeHandle, lower: Out<Count>, extent: Out<Count>) {
+        let data = &shape(objects, datatype)?.data;
         lower.set(data.start as Count).and(extent.set(data.len() as Count))
     }
     fn MPI_Type_get_envelope(
-        rt, datatype: TypeHandle, integers: Out<Int>, addresses: Out<Int>, types: Out<Int>, made_by: Out<Int>,
+        objects, datatype: TypeHandle, integers: Out<Int>, addresses: Out<Int>, types: Out<Int>, made_by: Out<Int>,
     ) {
-        let contents = contents(rt, datatype)?;
+        let contents = contents(objects, datatype)?;
         let counts = contents.as_ref().map_or([0; 3], |it| [it.integers.len(), it.addresses.len(), it.types.len()]);
         [integers, addresses, types].into_iter().zip(counts).try_for_each(|(out, count)| out.set(count as Int))?;
         made_by.set(contents.map_or(combiner::NAMED, |contents| contents.combiner))
     }
     fn MPI_Type_get_contents(
-        rt, datatype: TypeHandle, integer_room: Int, address_room: Int, type_room: Int,
+        objects, datatype: TypeHandle, integer_room: Int, address_room: Int, type_room: Int,
         integers: Out<Int>, addresses: Out<Aint>, types: Out<TypeHandle>,
     ) {
-        let contents = contents(rt, datatype)?.ok_or_else(|| broken!(INVALID_DATATYPE, "a predefined datatype has no contents"))?;
+        let contents = contents(objects, datatype)?.ok_or_else(|| broken!(INVALID_DATATYPE, "a predefined datatype has no contents"))?;
         let fits = contents.integers.len() <= length(integer_room)?
             && contents.addresses.len() <= length(address_room)?
             && contents.types.len() <= length(type_room)?;
@@ -308,7 +251,7 @@ entry! {
             Origin::Derived(_) => {
                 let copy = Datatype::new(old.shape.clone(), old.origin.clone());
                 copy.committed.set(old.committed.get());
-                rt.datatypes.derived.insert(copy)
+                objects.datatypes.derived.insert(copy)
             }
         }))
     }
@@ -320,46 +263,37 @@ entry! {
     }
 
     fn MPI_Pack(
-        rt, data: ConstAddress, count: Int, datatype: TypeHandle, packed: Address, size: Int,
+        objects, data: ConstAddress, count: Int, datatype: TypeHandle, packed: Address, size: Int,
         position: Out<Int>, comm: CommHandle,
     ) {
-        rt.comms.get(comm)?;
-        let data = rt.datatypes.buffer(data, count, datatype)?;
-        packed_part(rt, packed, size, position, data.bytes())?.copy_from(&data, data.bytes());
+        objects.comms.get(comm)?;
+        let data = data.with(count, datatype).resolve(&objects.datatypes)?;
+        packed_part(packed, size, position, data.bytes())?.copy_from(&data, 0..data.bytes());
         Ok(())
     }
     fn MPI_Unpack(
-        rt, packed: ConstAddress, size: Int, position: Out<Int>, data: Address, count: Int,
+        objects, packed: ConstAddress, size: Int, position: Out<Int>, data: Address, count: Int,
         datatype: TypeHandle, comm: CommHandle,
     ) {
-        rt.comms.get(comm)?;
-        let data = rt.datatypes.buffer(data, count, datatype)?;
-        data.copy_from(&packed_part(rt, packed, size, position, data.bytes())?, data.bytes());
+        objects.comms.get(comm)?;
+        let data = data.with(count, datatype).resolve(&objects.datatypes)?;
+        data.copy_from(&packed_part(packed, size, position, data.bytes())?, 0..data.bytes());
         Ok(())
     }
-    fn MPI_Pack_size(rt, count: Int, datatype: TypeHandle, comm: CommHandle, size: Out<Int>) {
-        rt.comms.get(comm)?;
-        size.set(or_undefined(length(count)?.checked_mul(shape(rt, datatype)?.size)))
+    fn MPI_Pack_size(objects, count: Int, datatype: TypeHandle, comm: CommHandle, size: Out<Int>) {
+        objects.comms.get(comm)?;
+        size.set(or_undefined(length(count)?.checked_mul(shape(objects, datatype)?.size)))
     }
 
     // Removed in MPI 3.0, and still found in old reports.
-    fn MPI_Type_hvector(rt, count: Int, block: Int, stride: Aint, old: TypeHandle, created: Out<TypeHandle>) {
-        hvector(rt, count, block, stride, old, created)
+    fn MPI_Type_extent(objects, datatype: TypeHandle, extent: Out<Aint>) {
+        extent.set(shape(objects, datatype)?.extent())
     }
-    fn MPI_Type_hindexed(rt, count: Int, lengths: Out<Int>, offsets: Out<Aint>, old: TypeHandle, created: Out<TypeHandle>) {
-        hindexed(rt, count, lengths.into(), offsets.into(), old, created)
+    fn MPI_Type_lb(objects, datatype: TypeHandle, lower: Out<Aint>) {
+        lower.set(shape(objects, datatype)?.lower_bound())
     }
-    fn MPI_Type_struct(rt, count: Int, lengths: Out<Int>, offsets: Out<Aint>, types: Out<TypeHandle>, created: Out<TypeHandle>) {
-        structure(rt, count, (lengths.into(), offsets.into(), types.into()), created)
-    }
-    fn MPI_Type_extent(rt, datatype: TypeHandle, extent: Out<Aint>) {
-        extent.set(shape(rt, datatype)?.extent())
-    }
-    fn MPI_Type_lb(rt, datatype: TypeHandle, lower: Out<Aint>) {
-        lower.set(shape(rt, datatype)?.lower_bound())
-    }
-    fn MPI_Type_ub(rt, datatype: TypeHandle, upper: Out<Aint>) {
-        let shape = shape(rt, datatype)?;
+    fn MPI_Type_ub(objects, datatype: TypeHandle, upper: Out<Aint>) {
+        let shape = shape(objects, datatype)?;
         upper.set(shape.lower_bound().wrapping_add(shape.extent()))
     }
 }

@@ -2,15 +2,14 @@
 
 use super::prelude::*;
 use crate::abi::{self, class};
-use crate::error::{Errhandler, HandlerFunction, failure};
-use crate::state::{self, Call, ERRORS_ARE_FATAL, ERRORS_RETURN};
-use crate::{report, sys};
-use std::cell::Cell;
+use crate::attribute::Owner;
+use crate::callback::ErrorFunction;
+use crate::error::{Errhandler, failure};
+use crate::objects::{ERRORS_ARE_FATAL, ERRORS_RETURN, Handler};
+use crate::{lifecycle, report, state, sys};
 use std::sync::OnceLock;
 
-type ErrhandlerHandle = Handle<Errhandler>;
-type CommHandler = Option<HandlerFunction>;
-type WinHandler = Option<HandlerFunction>;
+type ErrhandlerHandle = Handle<Handler>;
 /// `char ***`.
 type Arguments = Address;
 
@@ -20,22 +19,20 @@ static THREADING: OnceLock<(Int, libc::pthread_t)> = OnceLock::new();
 /// The codes that the program adds follow `MPI_ERR_LASTCODE`.
 pub const FIRST_ADDED_CODE: Int = 0x4000_0000;
 
-fn initialize(call: Call, required: Int) -> Result<Int> {
+fn initialize(call: abi::CallName, required: Int) -> Result<Int> {
     let level = required.clamp(abi::THREAD_SINGLE, abi::THREAD_MULTIPLE);
-    state::start(call, level)?;
+    lifecycle::initialize(call, level == abi::THREAD_MULTIPLE)?;
     Ok(THREADING.get_or_init(|| (level, sys::this_thread())).0)
 }
 
 fn threading() -> Result<(Int, libc::pthread_t)> {
-    THREADING
-        .get()
-        .copied()
-        .ok_or_else(|| broken!(OUTSIDE_INIT, "called before MPI_Init"))
+    let threading = THREADING.get().copied();
+    threading.ok_or_else(|| broken!(OUTSIDE_INIT, "called before MPI_Init"))
 }
 
 fn abort(code: Int) -> ! {
-    // A code whose low byte is 0 must not read as success.
-    let status = if code != 0 && code as u8 == 0 {
+    let reads_as_success = code != 0 && code as u8 == 0;
+    let status = if reads_as_success {
         report::FAILED
     } else {
         code
@@ -49,77 +46,64 @@ fn explain(code: Int) -> Result<(Int, Vec<u8>)> {
         return Ok((code, class::describe(code).into()));
     }
     let mut found = None;
-    if state::started() && !state::finished() {
-        state::enter(&"MPI_Error_class", None, |rt| {
-            found = added(rt, code).ok().cloned();
+    if state::is_running() {
+        super::enter(&"MPI_Error_class", None, |rt| {
+            found = added(&mut rt.objects, code).ok().cloned();
             Ok(())
         });
     }
     found.ok_or_else(|| broken!(INVALID_ARGUMENT, "{code} is no error code"))
 }
 
-fn added(rt: &mut Runtime, code: Int) -> Result<&mut (Int, Vec<u8>)> {
-    let entry = rt
+fn added(objects: &mut Objects, code: Int) -> Result<&mut (Int, Vec<u8>)> {
+    match objects
         .added_errors
-        .get_mut(code.wrapping_sub(FIRST_ADDED_CODE) as usize);
-    entry.ok_or_else(|| {
-        broken!(
+        .get_mut(code.wrapping_sub(FIRST_ADDED_CODE) as usize)
+    {
+        Some(entry) => Ok(entry),
+        None => bail!(
             INVALID_ARGUMENT,
             "{code} is no error code that the program added"
-        )
-    })
+        ),
+    }
 }
 
-fn add_error(rt: &mut Runtime, class: Option<Int>) -> Int {
-    let code = FIRST_ADDED_CODE + rt.added_errors.len() as Int;
-    rt.added_errors.push((class.unwrap_or(code), Vec::new()));
+fn add_error(objects: &mut Objects, class: Option<Int>) -> Int {
+    let code = FIRST_ADDED_CODE + objects.added_errors.len() as Int;
+    objects
+        .added_errors
+        .push((class.unwrap_or(code), Vec::new()));
     code
 }
 
-fn create_handler(
-    rt: &mut Runtime,
-    function: CommHandler,
-    for_windows: bool,
-) -> Result<ErrhandlerHandle> {
+fn new_handler(function: Option<ErrorFunction>, owner: Owner) -> Result<Handler> {
     let function = function.ok_or_else(|| broken!(INVALID_ARGUMENT, "the function is null"))?;
-    Ok(rt.errhandlers.insert_with(|handle| Errhandler::User {
-        handle: handle.0,
-        function,
-        for_windows,
-    }))
+    Ok(Handler::User(function, owner))
 }
 
-fn set_handler(
-    rt: &Runtime,
-    slot: &Cell<Errhandler>,
-    handle: ErrhandlerHandle,
-    is_window: bool,
-) -> Result<()> {
-    let handler = *rt.errhandlers.get(handle)?;
-    let misfit =
-        matches!(handler, Errhandler::User { for_windows, .. } if for_windows != is_window);
-    ensure!(
-        !misfit,
-        INVALID_ERRHANDLER,
-        "the error handler was made for another kind of object"
-    );
-    slot.set(handler);
-    Ok(())
+/// The handler to set on this kind of object.
+fn handler_for(objects: &Objects, handle: ErrhandlerHandle, owner: Owner) -> Result<Errhandler> {
+    match *objects.errhandlers.get(handle)? {
+        Handler::Predefined(handler) => Ok(handler),
+        Handler::User(_, kind) if kind == owner => Ok(Errhandler::User(handle.0)),
+        _ => bail!(
+            INVALID_ERRHANDLER,
+            "the error handler was made for another kind of object"
+        ),
+    }
 }
 
 fn handle_of(handler: Errhandler) -> ErrhandlerHandle {
     match handler {
         Errhandler::Fatal => ERRORS_ARE_FATAL,
         Errhandler::Return => ERRORS_RETURN,
-        Errhandler::User { handle, .. } => Handle::new(handle as u32),
+        Errhandler::User(handle) => Handle::new(handle as u32),
     }
 }
 
 fn call_handler(rt: &mut Runtime, subject: Int, code: Int) -> Result<()> {
-    rt.raise(
-        Some(subject),
-        failure(code, format!("the program raised error code {code}")),
-    );
+    let error = failure(code, format!("the program raised error code {code}"));
+    state::raise(rt, Some(subject), error);
     Ok(())
 }
 
@@ -181,64 +165,61 @@ export!(
 
 entry! {
     fn MPI_Finalize(rt) {
-        rt.finish()
+        lifecycle::finalize(rt)
     }
     fn MPI_Alloc_mem(rt, size: Aint, info: InfoHandle, base: PointerOut) {
-        rt.hints(info)?;
+        rt.objects.hints(info)?;
         ensure!(size >= 0, INVALID_ARGUMENT, "the size {size} is negative");
-        base.checked()?.set(rt.allocations.allocate(&rt.world, size as usize)?)
+        let (base, world, checker) = (base.checked()?, rt.transport.world, rt.checker);
+        let address = rt.objects.allocations.allocate(&world, size as usize)?;
+        rt.objects.allocations.mapping(address).inspect(|block| checker.block_mapped(block, true));
+        base.set(address)
     }
     fn MPI_Free_mem(rt, base: Address) {
-        rt.allocations.free(base.get())
+        rt.objects.allocations.mapping(base.get()).inspect(|block| rt.checker.block_mapped(block, false));
+        rt.objects.allocations.free(base.get())
     }
 
-    fn MPI_Add_error_class(rt, class: Out<Int>) {
-        class.set(add_error(rt, None))
+    fn MPI_Add_error_class(objects, class: Out<Int>) {
+        class.set(add_error(objects, None))
     }
-    fn MPI_Add_error_code(rt, class: Int, code: Out<Int>) {
-        code.set(add_error(rt, Some(class)))
+    fn MPI_Add_error_code(objects, class: Int, code: Out<Int>) {
+        code.set(add_error(objects, Some(class)))
     }
-    fn MPI_Add_error_string(rt, code: Int, text: Text) {
-        added(rt, code)?.1 = text.bytes()?.into();
+    fn MPI_Add_error_string(objects, code: Int, text: Text) {
+        added(objects, code)?.1 = text.bytes()?.into();
         Ok(())
     }
 
-    fn MPI_Comm_create_errhandler(rt, function: CommHandler, handler: Out<ErrhandlerHandle>) {
-        handler.set(create_handler(rt, function, false)?)
+    fn MPI_Comm_create_errhandler | MPI_Errhandler_create(objects, function: Option<ErrorFunction>, handler: Out<ErrhandlerHandle>) {
+        handler.set(objects.errhandlers.insert(new_handler(function, Owner::Comm)?))
     }
-    fn MPI_Comm_set_errhandler(rt, comm: CommHandle, handler: ErrhandlerHandle) {
-        set_handler(rt, &rt.comm(comm)?.errhandler, handler, false)
+    fn MPI_Comm_set_errhandler | MPI_Errhandler_set(objects, comm: CommHandle, handler: ErrhandlerHandle) {
+        objects.comm(comm)?.errhandler.set(handler_for(objects, handler, Owner::Comm)?);
+        Ok(())
     }
-    fn MPI_Comm_get_errhandler(rt, comm: CommHandle, handler: Out<ErrhandlerHandle>) {
-        handler.set(handle_of(rt.comm(comm)?.errhandler.get()))
+    fn MPI_Comm_get_errhandler | MPI_Errhandler_get(objects, comm: CommHandle, handler: Out<ErrhandlerHandle>) {
+        handler.set(handle_of(objects.comm(comm)?.errhandler.get()))
     }
     fn MPI_Comm_call_errhandler(rt, comm: CommHandle, code: Int) {
-        rt.comm(comm).and_then(|_| call_handler(rt, comm.0, code))
+        rt.objects.comm(comm).and_then(|_| call_handler(rt, comm.0, code))
     }
-    fn MPI_Errhandler_create(rt, function: CommHandler, handler: Out<ErrhandlerHandle>) {
-        handler.set(create_handler(rt, function, false)?)
+    fn MPI_Win_create_errhandler(objects, function: Option<ErrorFunction>, handler: Out<ErrhandlerHandle>) {
+        handler.set(objects.errhandlers.insert(new_handler(function, Owner::Win)?))
     }
-    fn MPI_Errhandler_set(rt, comm: CommHandle, handler: ErrhandlerHandle) {
-        set_handler(rt, &rt.comm(comm)?.errhandler, handler, false)
+    fn MPI_Win_set_errhandler(objects, win: WindowHandle, handler: ErrhandlerHandle) {
+        objects.window(win)?.errhandler.set(handler_for(objects, handler, Owner::Win)?);
+        Ok(())
     }
-    fn MPI_Errhandler_get(rt, comm: CommHandle, handler: Out<ErrhandlerHandle>) {
-        handler.set(handle_of(rt.comm(comm)?.errhandler.get()))
-    }
-    fn MPI_Win_create_errhandler(rt, function: WinHandler, handler: Out<ErrhandlerHandle>) {
-        handler.set(create_handler(rt, function, true)?)
-    }
-    fn MPI_Win_set_errhandler(rt, win: WindowHandle, handler: ErrhandlerHandle) {
-        set_handler(rt, &rt.window(win)?.errhandler, handler, true)
-    }
-    fn MPI_Win_get_errhandler(rt, win: WindowHandle, handler: Out<ErrhandlerHandle>) {
-        handler.set(handle_of(rt.window(win)?.errhandler.get()))
+    fn MPI_Win_get_errhandler(objects, win: WindowHandle, handler: Out<ErrhandlerHandle>) {
+        handler.set(handle_of(objects.window(win)?.errhandler.get()))
     }
     fn MPI_Win_call_errhandler(rt, win: WindowHandle, code: Int) {
-        rt.window(win).and_then(|_| call_handler(rt, win.0, code))
+        rt.objects.window(win).and_then(|_| call_handler(rt, win.0, code))
     }
-    fn MPI_Errhandler_free(rt, handler: Out<ErrhandlerHandle>) {
+    fn MPI_Errhandler_free(objects, handler: Out<ErrhandlerHandle>) {
         // The entry stays: objects that use the handler give its handle out again.
-        rt.errhandlers.get(handler.get()?)?;
+        objects.errhandlers.get(handler.get()?)?;
         handler.set(Handle::NULL)
     }
 }

@@ -6,9 +6,12 @@
     reason = "the standard sets the signatures"
 )]
 
-use crate::abi::Int;
+use crate::abi::{CallName, Int, SUCCESS};
+use crate::error::Result;
 use crate::handle::{Handle, Object};
-use crate::pointer::{Address, In, Out, StatusOut, Text, TextOut};
+use crate::report;
+use crate::state::{self, Runtime};
+use pointer::{Address, ConstAddress, In, Out, StatusOut, Text, TextOut};
 
 /// Exports a function as `MPI_NAME` and `PMPI_NAME`. Neither calls the other, so a profiling layer
 /// that replaces one sees each call once.
@@ -31,22 +34,35 @@ macro_rules! export {
     };
 }
 
-/// Defines MPI functions. The first parameter names the runtime's state, and the body gives a
-/// `Result<()>`. Errors go to the first communicator or window among the arguments.
+/// Defines MPI functions, each under one name or several. The body gives a `Result<()>`, and errors
+/// go to the first communicator or window among the arguments.
+///
+/// The first parameter is `rt`, or `objects` for a function that needs only the tables of objects.
 macro_rules! entry {
-    ($(fn $name:ident($runtime:ident $(, $argument:ident: $type:ty)* $(,)?) $body:block)+) => {$(
+    ($(fn $($name:ident)|+ ($($parameters:tt)*) $body:block)+) => {
+        $(entry!(@names [$($name)+] ($($parameters)*) $body);)+
+    };
+    (@names [$($name:ident)+] $parameters:tt $body:block) => {
+        $(entry!(@define $name $parameters $body);)+
+    };
+    (@define $name:ident ($first:ident $(, $argument:ident: $type:ty)* $(,)?) $body:block) => {
         export!(fn $name($($argument: $type),*) -> $crate::abi::Int {
             let subject = None $(.or($crate::api::Argument::subject(&$argument)))*;
-            $crate::state::enter(&stringify!($name), subject, #[inline(always)] |$runtime| $body)
+            $crate::api::enter(&stringify!($name), subject, #[inline(always)] |runtime| {
+                let $first = entry!(@borrow $first runtime);
+                $body
+            })
         });
-    )+};
+    };
+    (@borrow objects $runtime:ident) => { &mut $runtime.objects };
+    (@borrow $rt:ident $runtime:ident) => { $runtime };
 }
 
-/// Defines MPI functions that need no state.
+/// Defines MPI functions that need no state, and so work at any time and on any thread.
 macro_rules! anytime {
     ($(fn $name:ident($($argument:ident: $type:ty),* $(,)?) $body:block)+) => {$(
         export!(fn $name($($argument: $type),*) -> $crate::abi::Int {
-            $crate::state::enter_anytime(&stringify!($name), || $body)
+            $crate::api::run_stateless(&stringify!($name), || $body)
         });
     )+};
 }
@@ -59,9 +75,35 @@ mod environment;
 mod info;
 mod one_sided;
 mod point_to_point;
+mod pointer;
 mod request;
 mod topology;
 mod unsupported;
+
+/// Runs the body of an MPI function. Only an entry point calls this, and only while it has no `Runtime`.
+#[inline(always)]
+fn enter(
+    call: CallName,
+    subject: Option<Int>,
+    body: impl FnOnce(&mut Runtime) -> Result<()>,
+) -> Int {
+    // SAFETY: the program has just called MPI, and answers for its thread level.
+    let mut rt = unsafe { Runtime::enter(call) };
+    let result = body(&mut rt);
+    rt.leave(subject, result)
+}
+
+fn run_stateless(call: CallName, body: impl FnOnce() -> Result<()>) -> Int {
+    body().map_or_else(|error| raise_stateless(call, error), |()| SUCCESS)
+}
+
+#[cold]
+fn raise_stateless(call: CallName, error: crate::error::Error) -> Int {
+    if !state::is_running() {
+        report::fatal(&error, call);
+    }
+    enter(call, None, |_| Err(error))
+}
 
 trait Argument {
     /// The argument's handle, if it names an object that has an error handler.
@@ -82,6 +124,7 @@ impl Argument for Int {}
 impl Argument for i64 {}
 impl Argument for isize {}
 impl Argument for Address {}
+impl Argument for ConstAddress {}
 impl Argument for StatusOut {}
 impl Argument for Text {}
 impl Argument for TextOut {}
@@ -103,15 +146,18 @@ impl<T: Object> Argument for Freed<Handle<T>> {
 /// What every file of entry points uses.
 mod prelude {
     pub(super) use super::Freed;
+    pub(super) use super::pointer::{
+        Address, BufferAddress, ConstAddress, In, Out, StatusOut, Text, TextOut,
+    };
     pub use crate::abi::{Aint, Count, Int, Status, UNDEFINED};
     pub use crate::comm::CommHandle;
     pub use crate::datatype::TypeHandle;
-    pub use crate::error::Result;
+    pub use crate::error::{Result, length};
     pub use crate::handle::Handle;
-    pub use crate::pointer::{Address, ConstAddress, In, Out, StatusOut, Text, TextOut, length};
+    pub use crate::objects::Objects;
     pub use crate::request::RequestHandle;
-    pub use crate::rma::WindowHandle;
     pub use crate::state::Runtime;
+    pub use crate::window::WindowHandle;
 
     pub type GroupHandle = Handle<crate::group::Group>;
     pub type InfoHandle = Handle<crate::info::Info>;
@@ -121,8 +167,7 @@ mod prelude {
 
     /// A number as an `int`, or `MPI_UNDEFINED` if there is none or it does not fit.
     pub fn or_undefined(number: Option<usize>) -> Int {
-        number
-            .and_then(|number| number.try_into().ok())
-            .unwrap_or(UNDEFINED)
+        let number = number.and_then(|number| number.try_into().ok());
+        number.unwrap_or(UNDEFINED)
     }
 }

@@ -2,41 +2,35 @@
 
 use super::prelude::*;
 use crate::abi::PROC_NULL;
-use crate::p2p::{Envelope, Incoming, Message, Mode, Outgoing, Pattern};
-use crate::request::{Outcome, Request, Role, Start};
+use crate::completion::{self, Outcome};
+use crate::memory::{BufferArgs, BufferArgsMut};
+use crate::message::{Incoming, Mode, Outgoing, Pattern};
+use crate::p2p::{self, Message, buffered, fast_path};
+use crate::request::{Role, Start};
 use std::rc::Rc;
 
 type MessageHandle = Handle<Message>;
+/// A buffer, the other rank, a tag and a communicator.
+type Arguments<Buffer> = (Buffer, Int, Int, CommHandle);
 
 const MESSAGE_NO_PROC: MessageHandle = Handle::new(0x6c00_0000);
 
 #[inline]
 fn outgoing(
     rt: &Runtime,
-    (buf, count, datatype, rank, tag): Envelope,
-    comm: CommHandle,
+    (data, rank, tag, comm): Arguments<BufferArgs>,
     mode: Mode,
 ) -> Result<Outgoing> {
-    let comm = rt.comm(comm)?;
-    Outgoing::new(
-        rt.datatypes.buffer(buf, count, datatype)?,
-        comm,
-        rank,
-        tag,
-        mode,
-    )
+    let comm = rt.objects.comm(comm)?;
+    Outgoing::checked(data.resolve(&rt.objects.datatypes)?, comm, rank, tag, mode)
 }
 
 #[inline]
-fn incoming(
-    rt: &Runtime,
-    (buf, count, datatype, rank, tag): Envelope,
-    comm: CommHandle,
-) -> Result<Incoming> {
-    let comm = rt.comm(comm)?;
+fn incoming(rt: &Runtime, (data, rank, tag, comm): Arguments<BufferArgsMut>) -> Result<Incoming> {
+    let comm = rt.objects.comm(comm)?;
     Ok(Incoming {
-        buffer: rt.datatypes.buffer(buf, count, datatype)?,
-        pattern: Pattern::new(&comm, rank, tag)?,
+        buffer: data.resolve(&rt.objects.datatypes)?,
+        pattern: Pattern::checked(&comm, rank, tag)?,
         comm,
     })
 }
@@ -48,107 +42,85 @@ pub fn report((outcome, error): Outcome, status: StatusOut) -> Result<()> {
 }
 
 #[inline(always)]
-fn send(rt: &mut Runtime, envelope: Envelope, comm: CommHandle, mode: Mode) -> Result<()> {
-    if mode == Mode::Standard && rt.send_plain(envelope, comm).is_some() {
-        return Ok(());
-    }
-    rt.send(outgoing(rt, envelope, comm, mode)?)
+fn send_fast(rt: &mut Runtime, (data, rank, tag, comm): Arguments<BufferArgs>, mode: Mode) -> bool {
+    mode == Mode::Standard && fast_path::send(rt, data, rank, tag, comm).is_some()
+}
+
+#[inline(never)]
+fn send(rt: &mut Runtime, arguments: Arguments<BufferArgs>, mode: Mode) -> Result<()> {
+    let message = outgoing(rt, arguments, mode)?;
+    p2p::send(rt, message)
 }
 
 fn begin_send(
     rt: &mut Runtime,
-    envelope: Envelope,
-    comm: CommHandle,
+    arguments: Arguments<BufferArgs>,
     mode: Mode,
-    request: Out<RequestHandle>,
-) -> Result<()> {
-    request.checked()?;
-    if mode == Mode::Standard && rt.send_plain(envelope, comm).is_some() {
-        return request.set(rt.requests.insert(Request::new(None, None)));
+) -> Result<RequestHandle> {
+    if send_fast(rt, arguments, mode) {
+        return Ok(rt.requests.add(None, None));
     }
-    request.set(rt.begin_send(outgoing(rt, envelope, comm, mode)?)?)
+    let message = outgoing(rt, arguments, mode)?;
+    p2p::begin_send(rt, message)
 }
 
-fn persist(
-    rt: &mut Runtime,
-    start: Start,
-    comm: CommHandle,
-    request: Out<RequestHandle>,
-) -> Result<()> {
-    let role = Role::Persistent {
-        start: Rc::new(start),
-        active: false,
-    };
-    request.checked()?.set(rt.requests.insert(Request {
-        role,
-        ..Request::new(None, Some(rt.comm(comm)?))
-    }))
+fn persist(rt: &mut Runtime, start: Start, comm: CommHandle) -> Result<RequestHandle> {
+    let (comm, start, active) = (rt.objects.comm(comm)?, Rc::new(start), false);
+    let request = rt.requests.add(None, Some(comm));
+    rt.requests[request].role = Role::Persistent { start, active };
+    Ok(request)
 }
 
 /// With `replace`, the two share a buffer and the send takes a copy.
 fn begin_exchange(
     rt: &mut Runtime,
-    out: Envelope,
-    back: Envelope,
-    comm: CommHandle,
+    out: Arguments<BufferArgs>,
+    back: Arguments<BufferArgsMut>,
     replace: bool,
 ) -> Result<RequestHandle> {
-    let (mut out, back) = (
-        outgoing(rt, out, comm, Mode::Standard)?,
-        incoming(rt, back, comm)?,
-    );
+    let (mut out, back) = (outgoing(rt, out, Mode::Standard)?, incoming(rt, back)?);
     if replace {
         out.buffer = out.buffer.snapshot();
     }
-    let receive = rt.begin_receive(back);
-    rt.requests[receive].role = Role::Exchange(rt.begin_send(out)?);
+    let receive = p2p::begin_receive(rt, back);
+    rt.requests[receive].role = Role::Exchange(p2p::begin_send(rt, out)?);
     Ok(receive)
 }
 
 fn probe(
     rt: &mut Runtime,
-    source: Int,
-    tag: Int,
-    comm: CommHandle,
+    (source, tag, comm): (Int, Int, CommHandle),
     block: bool,
     status: StatusOut,
 ) -> Result<Option<Pattern>> {
-    let comm = rt.comm(comm)?;
-    let pattern = Pattern::new(&comm, source, tag)?;
-    let found = if source == PROC_NULL {
-        Some(Status::FROM_PROC_NULL)
-    } else {
-        rt.probe(&comm, pattern, block)
-    };
+    let comm = rt.objects.comm(comm)?;
+    let pattern = Pattern::checked(&comm, source, tag)?;
+    let found = p2p::probe(rt, &comm, pattern, block);
     Ok(found.map(|found| status.set(found)).map(|()| pattern))
 }
 
 /// Sets aside the message that a probe has just found.
 fn set_aside(rt: &mut Runtime, found: Option<Pattern>) -> MessageHandle {
     match found {
-        Some(Pattern {
-            source: PROC_NULL, ..
-        }) => MESSAGE_NO_PROC,
-        found => found
-            .and_then(|pattern| rt.messaging.take_unexpected(pattern))
-            .map_or(Handle::NULL, |message| rt.messaging.probed.insert(message)),
+        Some(pattern) if pattern.source == PROC_NULL => MESSAGE_NO_PROC,
+        Some(pattern) => rt.messages.set_aside(pattern).unwrap_or(Handle::NULL),
+        None => Handle::NULL,
     }
 }
 
 fn begin_matched(
     rt: &mut Runtime,
-    buf: Address,
-    count: Int,
-    datatype: TypeHandle,
+    data: BufferArgsMut,
     message: Out<MessageHandle>,
 ) -> Result<RequestHandle> {
-    let request = match message.get()? {
-        handle if handle == MESSAGE_NO_PROC => rt.requests.insert(Request {
-            status: Status::FROM_PROC_NULL,
-            ..Request::new(None, None)
-        }),
-        handle => rt.begin_receive_of(handle, rt.datatypes.buffer(buf, count, datatype)?)?,
-    };
+    let request;
+    if message.get()? == MESSAGE_NO_PROC {
+        request = rt.requests.add(None, None);
+        rt.requests[request].status = Status::FROM_PROC_NULL;
+    } else {
+        let buffer = data.resolve(&rt.objects.datatypes)?;
+        request = p2p::begin_matched(rt, message.get()?, buffer)?;
+    }
     message.set(Handle::NULL).map(|()| request)
 }
 
@@ -157,20 +129,21 @@ macro_rules! send_mode {
     ($mode:ident: $blocking:ident, $nonblocking:ident, $persistent:ident) => {
         entry! {
             fn $blocking(rt, buf: ConstAddress, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle) {
-                send(rt, (buf, count, datatype, rank, tag), comm, Mode::$mode)
+                let arguments = (buf.with(count, datatype), rank, tag, comm);
+                if send_fast(rt, arguments, Mode::$mode) { Ok(()) } else { send(rt, arguments, Mode::$mode) }
             }
             fn $nonblocking(
                 rt, buf: ConstAddress, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
                 request: Out<RequestHandle>,
             ) {
-                begin_send(rt, (buf, count, datatype, rank, tag), comm, Mode::$mode, request)
+                request.checked()?.set(begin_send(rt, (buf.with(count, datatype), rank, tag, comm), Mode::$mode)?)
             }
             fn $persistent(
                 rt, buf: ConstAddress, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
                 request: Out<RequestHandle>,
             ) {
-                let message = outgoing(rt, (buf, count, datatype, rank, tag), comm, Mode::$mode)?;
-                persist(rt, Start::Send(message), comm, request)
+                let message = outgoing(rt, (buf.with(count, datatype), rank, tag, comm), Mode::$mode)?;
+                request.checked()?.set(persist(rt, Start::Send(message), comm)?)
             }
         }
     };
@@ -183,23 +156,26 @@ send_mode!(Ready: MPI_Rsend, MPI_Irsend, MPI_Rsend_init);
 
 entry! {
     fn MPI_Recv(rt, buf: Address, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle, status: StatusOut) {
-        let envelope = (buf, count, datatype, rank, tag);
-        match rt.receive_plain(envelope, comm) {
-            Some(received) => report((received, None), status),
-            None => report(rt.receive(incoming(rt, envelope, comm)?), status),
+        let data = buf.with(count, datatype);
+        if let Some(received) = fast_path::receive(rt, data, rank, tag, comm) {
+            return report((received, None), status);
         }
+        let message = incoming(rt, (data, rank, tag, comm))?;
+        report(p2p::receive(rt, message), status)
     }
     fn MPI_Irecv(
         rt, buf: Address, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
         request: Out<RequestHandle>,
     ) {
-        request.checked()?.set(rt.begin_receive(incoming(rt, (buf, count, datatype, rank, tag), comm)?))
+        let (request, message) = (request.checked()?, incoming(rt, (buf.with(count, datatype), rank, tag, comm))?);
+        request.set(p2p::begin_receive(rt, message))
     }
     fn MPI_Recv_init(
         rt, buf: Address, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
         request: Out<RequestHandle>,
     ) {
-        persist(rt, Start::Receive(incoming(rt, (buf, count, datatype, rank, tag), comm)?), comm, request)
+        let message = incoming(rt, (buf.with(count, datatype), rank, tag, comm))?;
+        request.checked()?.set(persist(rt, Start::Receive(message), comm)?)
     }
 
     fn MPI_Sendrecv(
@@ -207,62 +183,62 @@ entry! {
         recvbuf: Address, recvcount: Int, recvtype: TypeHandle, source: Int, recvtag: Int,
         comm: CommHandle, status: StatusOut,
     ) {
-        let (out, back) = ((sendbuf, sendcount, sendtype, dest, sendtag), (recvbuf, recvcount, recvtype, source, recvtag));
-        let request = begin_exchange(rt, out, back, comm, false)?;
-        report(rt.finish_request(request), status)
+        let (out, back) = (sendbuf.with(sendcount, sendtype), recvbuf.with(recvcount, recvtype));
+        let request = begin_exchange(rt, (out, dest, sendtag, comm), (back, source, recvtag, comm), false)?;
+        report(completion::wait(rt, request), status)
     }
     fn MPI_Isendrecv(
         rt, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, dest: Int, sendtag: Int,
         recvbuf: Address, recvcount: Int, recvtype: TypeHandle, source: Int, recvtag: Int,
         comm: CommHandle, request: Out<RequestHandle>,
     ) {
-        let (out, back) = ((sendbuf, sendcount, sendtype, dest, sendtag), (recvbuf, recvcount, recvtype, source, recvtag));
-        request.checked()?.set(begin_exchange(rt, out, back, comm, false)?)
+        let (out, back) = (sendbuf.with(sendcount, sendtype), recvbuf.with(recvcount, recvtype));
+        request.checked()?.set(begin_exchange(rt, (out, dest, sendtag, comm), (back, source, recvtag, comm), false)?)
     }
     fn MPI_Sendrecv_replace(
         rt, buf: Address, count: Int, datatype: TypeHandle, dest: Int, sendtag: Int, source: Int,
         recvtag: Int, comm: CommHandle, status: StatusOut,
     ) {
-        let (out, back) = ((buf, count, datatype, dest, sendtag), (buf, count, datatype, source, recvtag));
-        let request = begin_exchange(rt, out, back, comm, true)?;
-        report(rt.finish_request(request), status)
+        let data = buf.with(count, datatype);
+        let request = begin_exchange(rt, (*data, dest, sendtag, comm), (data, source, recvtag, comm), true)?;
+        report(completion::wait(rt, request), status)
     }
     fn MPI_Isendrecv_replace(
         rt, buf: Address, count: Int, datatype: TypeHandle, dest: Int, sendtag: Int, source: Int,
         recvtag: Int, comm: CommHandle, request: Out<RequestHandle>,
     ) {
-        let (out, back) = ((buf, count, datatype, dest, sendtag), (buf, count, datatype, source, recvtag));
-        request.checked()?.set(begin_exchange(rt, out, back, comm, true)?)
+        let data = buf.with(count, datatype);
+        request.checked()?.set(begin_exchange(rt, (*data, dest, sendtag, comm), (data, source, recvtag, comm), true)?)
     }
 
     fn MPI_Probe(rt, source: Int, tag: Int, comm: CommHandle, status: StatusOut) {
-        probe(rt, source, tag, comm, true, status).map(drop)
+        probe(rt, (source, tag, comm), true, status).map(drop)
     }
     fn MPI_Iprobe(rt, source: Int, tag: Int, comm: CommHandle, flag: Out<Int>, status: StatusOut) {
-        flag.set(probe(rt, source, tag, comm, false, status)?.is_some().into())
+        flag.set(probe(rt, (source, tag, comm), false, status)?.is_some().into())
     }
     fn MPI_Mprobe(rt, source: Int, tag: Int, comm: CommHandle, message: Out<MessageHandle>, status: StatusOut) {
-        let found = probe(rt, source, tag, comm, true, status)?;
+        let found = probe(rt, (source, tag, comm), true, status)?;
         message.checked()?.set(set_aside(rt, found))
     }
     fn MPI_Improbe(rt, source: Int, tag: Int, comm: CommHandle, flag: Out<Int>, message: Out<MessageHandle>, status: StatusOut) {
-        let found = probe(rt, source, tag, comm, false, status)?;
+        let found = probe(rt, (source, tag, comm), false, status)?;
         flag.set(found.is_some().into())?;
         message.checked()?.set(set_aside(rt, found))
     }
     fn MPI_Mrecv(rt, buf: Address, count: Int, datatype: TypeHandle, message: Out<MessageHandle>, status: StatusOut) {
-        let request = begin_matched(rt, buf, count, datatype, message)?;
-        report(rt.finish_request(request), status)
+        let request = begin_matched(rt, buf.with(count, datatype), message)?;
+        report(completion::wait(rt, request), status)
     }
     fn MPI_Imrecv(rt, buf: Address, count: Int, datatype: TypeHandle, message: Out<MessageHandle>, request: Out<RequestHandle>) {
-        request.checked()?.set(begin_matched(rt, buf, count, datatype, message)?)
+        request.checked()?.set(begin_matched(rt, buf.with(count, datatype), message)?)
     }
 
     fn MPI_Buffer_attach(rt, buffer: Address, size: Int) {
-        rt.attach_buffer(buffer.get(), length(size)?)
+        buffered::attach(rt, buffer.get(), length(size)?)
     }
     fn MPI_Buffer_detach(rt, buffer: PointerOut, size: Out<Int>) {
-        let (address, bytes) = rt.detach_buffer().map_or((0, 0), |attached| (attached.address, attached.size));
+        let (address, bytes) = buffered::detach(rt).unwrap_or((0, 0));
         buffer.set(address).and(size.set(bytes as Int))
     }
 }

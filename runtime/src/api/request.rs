@@ -3,8 +3,12 @@
 use super::point_to_point::report;
 use super::prelude::*;
 use crate::abi::SUCCESS;
+use crate::callback::{CancelFunction, FreeFunction, QueryFunction, RequestCallbacks};
+use crate::completion::{self, Outcome};
 use crate::error::Error;
-use crate::request::{Callbacks, CancelFunction, FreeFunction, QueryFunction, Request, Role, Work};
+use crate::progress;
+use crate::request::{Role, Work};
+use crate::state::State;
 
 type Querier = Option<QueryFunction>;
 type Freer = Option<FreeFunction>;
@@ -20,46 +24,41 @@ struct Batch {
 
 impl Batch {
     fn new(rt: &mut Runtime, count: Int, array: Out<RequestHandle>) -> Result<Self> {
-        let mut batch = Self {
-            array,
-            count: length(count)?,
-            indices: Vec::new(),
-            active: Vec::new(),
-        };
-        for (index, handle) in array.to_vec(batch.count)?.into_iter().enumerate() {
-            if rt.is_active(handle)? {
-                batch.indices.push(index);
-                batch.active.push(handle);
+        let (count, mut indices, mut active) = (length(count)?, Vec::new(), Vec::new());
+        for (index, handle) in array.to_vec(count)?.into_iter().enumerate() {
+            if rt.requests.is_active(handle)? {
+                indices.push(index);
+                active.push(handle);
             }
         }
-        rt.inquire(&batch.active)?;
-        Ok(batch)
+        rt.checker.requests_awaited(rt, &active);
+        Ok(Self {
+            array,
+            count,
+            indices,
+            active,
+        })
     }
 
-    /// The places in `active` of the complete requests.
-    fn complete(&self, rt: &Runtime) -> Vec<usize> {
-        (0..self.active.len())
-            .filter(|&place| rt.is_complete(self.active[place]))
-            .collect()
-    }
-
-    /// Waits, or else looks once, for a request to be complete. There is an active one.
+    /// Waits, or else looks once, for a request to be complete. Returns the places in `active` of
+    /// those that are.
     fn await_any(&self, rt: &mut Runtime, block: bool) -> Vec<usize> {
-        let mut any = |rt: &mut Runtime| self.active.iter().any(|&handle| rt.is_complete(handle));
+        let mut any = |state: &State| self.active.iter().any(|&it| state.requests.is_complete(it));
         if block {
-            rt.wait_until(&mut any, &|rt| rt.describe_wait(&self.active));
+            let whom = |state: &State| completion::describe_wait(state, &self.active);
+            progress::wait_until(rt, &mut any, &whom);
         } else {
-            rt.poll(&mut any);
+            progress::poll(rt, &mut any);
         }
-        self.complete(rt)
+        let is_complete = |&place: &usize| rt.requests.is_complete(self.active[place]);
+        (0..self.active.len()).filter(is_complete).collect()
     }
 
-    fn retire(&self, rt: &mut Runtime, place: usize) -> Result<(Status, Option<Error>)> {
+    fn retire(&self, rt: &mut Runtime, place: usize) -> Result<Outcome> {
         let mut handle = self.active[place];
-        let outcome = rt.retire(&mut handle);
-        self.array
-            .set_at(self.indices[place], handle)
-            .map(|()| outcome)
+        let outcome = completion::retire(rt, &mut handle);
+        self.array.set_at(self.indices[place], handle)?;
+        Ok(outcome)
     }
 
     /// Retires requests, each given with the index of its status. Errors go into the statuses.
@@ -132,83 +131,70 @@ fn test(
     flag: Out<Int>,
     status: StatusOut,
 ) -> Result<bool> {
-    if !rt.is_active(handle)? {
+    if !rt.requests.is_active(handle)? {
         status.set_with_error(0, Status::EMPTY);
         return flag.set(1).map(|()| false);
     }
-    rt.inquire(&[handle])?;
-    let complete = rt.poll(&mut |rt| rt.is_complete(handle));
+    rt.checker.requests_awaited(rt, &[handle]);
+    let complete = progress::poll(rt, &mut |state| state.requests.is_complete(handle));
     flag.set(complete.into()).map(|()| complete)
 }
 
 fn retire(rt: &mut Runtime, request: Out<RequestHandle>, status: StatusOut) -> Result<()> {
     let mut handle = request.get()?;
-    let outcome = rt.retire(&mut handle);
+    let outcome = completion::retire(rt, &mut handle);
     request.set(handle).and(report(outcome, status))
 }
 
 fn received_bytes(status: In<Status>) -> Result<usize> {
-    ensure!(
-        status.address() != 1,
-        INVALID_ARGUMENT,
-        "the status is MPI_STATUS_IGNORE"
-    );
+    if status.address() == 1 {
+        bail!(INVALID_ARGUMENT, "the status is MPI_STATUS_IGNORE");
+    }
     Ok(status.get()?.bytes())
 }
 
-fn elements(rt: &Runtime, status: In<Status>, datatype: TypeHandle) -> Result<Option<usize>> {
-    let prefix = rt
-        .datatypes
-        .get(datatype)?
-        .shape
-        .signature
-        .prefix(received_bytes(status)?);
+fn elements(objects: &Objects, status: In<Status>, datatype: TypeHandle) -> Result<Option<usize>> {
+    let signature = &objects.datatypes.get(datatype)?.shape.signature;
+    let prefix = signature.prefix(received_bytes(status)?);
     Ok(prefix.map(|prefix| prefix.elements))
 }
 
 fn set_elements(
-    rt: &Runtime,
+    objects: &Objects,
     status: Out<Status>,
     datatype: TypeHandle,
     count: Count,
 ) -> Result<()> {
     ensure!(count >= 0, INVALID_COUNT, "the count {count} is negative");
-    status.set(
-        status.get()?.with_bytes(
-            rt.datatypes
-                .get(datatype)?
-                .shape
-                .signature
-                .bytes_in(count as usize),
-        ),
-    )
+    let (old, shape) = (status.get()?, &objects.datatypes.get(datatype)?.shape);
+    status.set(old.with_bytes(shape.signature.bytes_in(count as usize)))
 }
 
 entry! {
     fn MPI_Wait(rt, request: Out<RequestHandle>, status: StatusOut) {
         let handle = request.get()?;
-        if !rt.is_active(handle)? {
+        if !rt.requests.is_active(handle)? {
             status.set_with_error(0, Status::EMPTY);
             return Ok(());
         }
-        rt.inquire(&[handle])?;
-        rt.wait_for_all(&[handle]);
+        rt.checker.requests_awaited(rt, &[handle]);
+        completion::wait_for_all(rt, &[handle]);
         retire(rt, request, status)
     }
     fn MPI_Test(rt, request: Out<RequestHandle>, flag: Out<Int>, status: StatusOut) {
         if test(rt, request.get()?, flag, status)? { retire(rt, request, status) } else { Ok(()) }
     }
     fn MPI_Request_get_status(rt, request: RequestHandle, flag: Out<Int>, status: StatusOut) {
-        if test(rt, request, flag, status)? { report(rt.peek(request), status) } else { Ok(()) }
+        if test(rt, request, flag, status)? { report(completion::peek(rt, request), status) } else { Ok(()) }
     }
     fn MPI_Waitall(rt, count: Int, requests: Out<RequestHandle>, statuses: StatusOut) {
         let batch = Batch::new(rt, count, requests)?;
-        rt.wait_for_all(&batch.active);
+        completion::wait_for_all(rt, &batch.active);
         batch.retire_all(rt, statuses)
     }
     fn MPI_Testall(rt, count: Int, requests: Out<RequestHandle>, flag: Out<Int>, statuses: StatusOut) {
         let batch = Batch::new(rt, count, requests)?;
-        let complete = rt.poll(&mut |rt| batch.active.iter().all(|&handle| rt.is_complete(handle)));
+        let complete = progress::poll(rt, &mut |state| batch.active.iter().all(|&handle| state.requests.is_complete(handle)));
         flag.set(complete.into())?;
         if complete { batch.retire_all(rt, statuses) } else { Ok(()) }
     }
@@ -226,29 +212,28 @@ entry! {
         Batch::new(rt, count, requests)?.some(rt, false, done, indices, statuses)
     }
     fn MPI_Request_free(rt, request: Out<RequestHandle>) {
-        rt.requests.get(request.get()?)?;
-        rt.abandon(request.get()?);
+        completion::free(rt, request.get()?)?;
         request.set(Handle::NULL)
     }
     fn MPI_Cancel(rt, request: Out<RequestHandle>) {
-        rt.cancel(request.get()?)
+        completion::cancel(rt, request.get()?)
     }
     fn MPI_Start(rt, request: Out<RequestHandle>) {
-        rt.start(request.get()?)
+        completion::start(rt, request.get()?)
     }
     fn MPI_Startall(rt, count: Int, requests: Out<RequestHandle>) {
-        requests.to_vec(length(count)?)?.into_iter().try_for_each(|request| rt.start(request))
+        requests.to_vec(length(count)?)?.into_iter().try_for_each(|request| completion::start(rt, request))
     }
 
-    fn MPI_Get_count(rt, status: In<Status>, datatype: TypeHandle, count: Out<Int>) {
-        let (bytes, size) = (received_bytes(status)?, rt.datatypes.get(datatype)?.shape.size);
+    fn MPI_Get_count(objects, status: In<Status>, datatype: TypeHandle, count: Out<Int>) {
+        let (bytes, size) = (received_bytes(status)?, objects.datatypes.get(datatype)?.shape.size);
         count.set(or_undefined(bytes.is_multiple_of(size).then(|| bytes / size.max(1))))
     }
-    fn MPI_Get_elements(rt, status: In<Status>, datatype: TypeHandle, count: Out<Int>) {
-        count.set(or_undefined(elements(rt, status, datatype)?))
+    fn MPI_Get_elements(objects, status: In<Status>, datatype: TypeHandle, count: Out<Int>) {
+        count.set(or_undefined(elements(objects, status, datatype)?))
     }
-    fn MPI_Get_elements_x(rt, status: In<Status>, datatype: TypeHandle, count: Out<Count>) {
-        count.set(elements(rt, status, datatype)?.map_or(UNDEFINED.into(), |count| count as Count))
+    fn MPI_Get_elements_x(objects, status: In<Status>, datatype: TypeHandle, count: Out<Count>) {
+        count.set(elements(objects, status, datatype)?.map_or(UNDEFINED.into(), |count| count as Count))
     }
     fn MPI_Test_cancelled(_rt, status: In<Status>, flag: Out<Int>) {
         received_bytes(status)?;
@@ -257,11 +242,11 @@ entry! {
     fn MPI_Status_set_cancelled(_rt, status: Out<Status>, flag: Int) {
         status.set(status.get()?.with_cancelled(flag != 0))
     }
-    fn MPI_Status_set_elements(rt, status: Out<Status>, datatype: TypeHandle, count: Int) {
-        set_elements(rt, status, datatype, count.into())
+    fn MPI_Status_set_elements(objects, status: Out<Status>, datatype: TypeHandle, count: Int) {
+        set_elements(objects, status, datatype, count.into())
     }
-    fn MPI_Status_set_elements_x(rt, status: Out<Status>, datatype: TypeHandle, count: Count) {
-        set_elements(rt, status, datatype, count)
+    fn MPI_Status_set_elements_x(objects, status: Out<Status>, datatype: TypeHandle, count: Count) {
+        set_elements(objects, status, datatype, count)
     }
     fn MPI_Status_c2f(_rt, status: In<Status>, fortran: Out<Int>) {
         fortran.set_all(status.get()?.to_integers())
@@ -271,13 +256,11 @@ entry! {
     }
 
     fn MPI_Grequest_start(rt, query: Querier, free: Freer, cancel: Canceller, extra: Address, request: Out<RequestHandle>) {
-        let role = Role::Generalized(Callbacks { query, free, cancel, extra: extra.get() });
-        request.checked()?.set(rt.requests.insert(Request { role, ..Request::new(Some(Work::External), None) }))
+        let (request, handle) = (request.checked()?, rt.requests.add(Some(Work::External), None));
+        rt.requests[handle].role = Role::Generalized(RequestCallbacks { query, free, cancel, extra: extra.get() });
+        request.set(handle)
     }
     fn MPI_Grequest_complete(rt, request: RequestHandle) {
-        let is_generalized = matches!(rt.requests.get(request)?.role, Role::Generalized(_));
-        ensure!(is_generalized, REQUEST_STATE, "the request is not from MPI_Grequest_start");
-        rt.complete(request);
-        Ok(())
+        completion::complete_generalized(rt, request)
     }
 }

@@ -11,24 +11,9 @@ macro_rules! unsupported {
     };
 }
 
-export!(
-    fn MPI_File_c2f(file: usize) -> Int {
-        if file != 0 {
-            report::unsupported("MPI_File_c2f")
-        } else {
-            0
-        }
-    }
-);
-export!(
-    fn MPI_File_f2c(file: Int) -> usize {
-        if file != 0 {
-            report::unsupported("MPI_File_f2c")
-        } else {
-            0
-        }
-    }
-);
+// Bindings convert the null file when they start.
+export! { fn MPI_File_c2f(file: usize) -> Int { if file == 0 { 0 } else { report::unsupported("MPI_File_c2f") } } }
+export! { fn MPI_File_f2c(file: Int) -> usize { if file == 0 { 0 } else { report::unsupported("MPI_File_f2c") } } }
 
 // Dynamic processes (chapter 10).
 unsupported! {

@@ -1,8 +1,8 @@
 //! What the ranks tell the analysis.
 
 use crate::comm::ContextId;
-use crate::remote::Action;
-use crate::world::Process;
+use crate::group::Process;
+use crate::op::Action;
 
 /// A place in the program, the same in every rank and every run. For a load or store it is the
 /// offset of the code in the executable.
@@ -35,46 +35,28 @@ impl Bytes {
 /// Something through which order passes from one thread to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
-    /// The unlocks of one mode at one target.
-    Lock {
-        window: ContextId,
-        target: Process,
-        exclusive: bool,
-    },
-    /// No rank gets two fences ahead of another, so two keys are enough.
-    Fence {
-        window: ContextId,
-        odd: bool,
-    },
-    Post {
-        window: ContextId,
-        target: Process,
-        origin: Process,
-    },
-    Complete {
-        window: ContextId,
-        target: Process,
-        origin: Process,
-    },
-    Message {
-        sender: Process,
-        token: u32,
-    },
-    /// From a receive back to a synchronous send.
-    Reply {
-        sender: Process,
-        token: u32,
-    },
-    /// What a request has gathered for whoever completes it.
-    Request {
-        owner: Process,
-        handle: i32,
-    },
-    /// A mutex, an atomic variable or an OpenMP construct.
-    Object {
-        owner: Process,
-        address: u64,
-    },
+    /// The unlocks of one mode at one target: the exclusive ones, or with false the shared.
+    Lock(ContextId, Process, bool),
+    /// A window's odd or even fences. No rank gets two fences ahead of another.
+    Fence(ContextId, bool),
+    Post(Epoch),
+    Complete(Epoch),
+    /// With the sender, and the token in the message's header.
+    Message(Process, u32),
+    /// From the receive of such a message back to its synchronous send.
+    Reply(Process, u32),
+    /// What a rank's request has gathered for whoever completes it.
+    Request(Process, i32),
+    /// A rank's mutex, atomic variable or OpenMP construct, by its address.
+    Object(Process, u64),
+}
+
+/// The epochs of post, start, complete and wait between two ranks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Epoch {
+    pub window: ContextId,
+    pub target: Process,
+    pub origin: Process,
 }
 
 /// A load or store of the program's, or several adjacent ones.

@@ -1,18 +1,39 @@
 //! The queue in shared memory that carries every rank's events, in one order, to the launcher.
 
 use super::event::Entry;
-use crate::shm::Padded;
+use super::scheduler::Scheduler;
 use crate::shm::spin::SpinLock;
+use crate::shm::{Padded, Shared, shared_structs, view};
 use crate::sys;
+use crate::world::World;
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Duration;
 
 const CAPACITY: usize = 1 << 15;
 /// How long the reader of an empty log, or the writer of a full one, sleeps.
 pub const PATIENCE: Duration = Duration::from_micros(500);
+
+shared_structs! {
+    /// What the ranks and the launcher share.
+    pub struct Area {
+        /// Whether a launcher reads the log.
+        pub is_read: AtomicBool,
+        pub scheduler: Scheduler,
+        pub log: Log,
+    }
+}
+
+impl Area {
+    pub fn of(world: &World) -> std::io::Result<&'static Self> {
+        let offset = world.check_area().start;
+        let address = world.file.map(offset, size_of::<Self>())?;
+        // SAFETY: the mapping is never removed, and nothing else uses this part of the file.
+        Ok(&unsafe { view(address, 1) }[0])
+    }
+}
 
 #[repr(C)]
 pub struct Log {
@@ -25,6 +46,8 @@ pub struct Log {
 
 // SAFETY: each entry belongs either to the writer that holds the lock or to the one reader.
 unsafe impl Sync for Log {}
+// SAFETY: atomics, and entries that are read only after they are written.
+unsafe impl Shared for Log {}
 
 impl Log {
     pub fn push(&self, entry: Entry) {

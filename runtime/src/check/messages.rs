@@ -6,21 +6,24 @@
 //! keeps only what the standard promises.
 
 use super::event::{Event, Key, OperationId, Part, Touch};
-use super::recorder::{self, each_run, log};
+use super::recorder::{self, Calls, each_run, log};
+use crate::abi::CallName;
 use crate::comm::ContextId;
-use crate::datatype::Buffer;
-use crate::p2p::{Mode, Outgoing};
-use crate::request::{Receive, RequestHandle, Work};
+use crate::group::Process;
+use crate::memory::Buffer;
+use crate::message::{Mode, Outgoing};
+use crate::request::RequestHandle;
 use crate::shm::channel::Header;
-use crate::state::{Call, Runtime};
-use crate::world::Process;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 /// The bit of a token that marks a synchronous send.
 const SYNCHRONOUS: u32 = 1;
 
 #[derive(Default)]
 pub struct Traffic {
+    me: Process,
+    calls: Rc<Calls>,
     tokens: u32,
     /// The program's sends, receives and collectives that it has not completed.
     active: HashMap<i32, Active>,
@@ -30,7 +33,7 @@ pub struct Traffic {
 }
 
 struct Active {
-    call: Call,
+    call: CallName,
     /// Counts the requests begun, so that the oldest can be named.
     number: u64,
     role: Role,
@@ -42,7 +45,8 @@ struct Active {
 }
 
 enum Role {
-    Send { synchronous: Option<u32> },
+    /// With the key of its reply, if it is synchronous.
+    Send(Option<Key>),
     Receive,
     Collective((u32, i32)),
 }
@@ -66,245 +70,181 @@ enum Flow {
     Direct,
 }
 
-fn request_key(runtime: &Runtime, request: RequestHandle) -> Key {
-    Key::Request {
-        owner: runtime.me,
-        handle: request.0,
-    }
-}
-
-fn activate(
-    runtime: &mut Runtime,
-    request: RequestHandle,
-    role: Role,
-    operation: Option<OperationId>,
-) {
-    let traffic = &mut runtime.checker.traffic;
-    traffic.begun += 1;
-    let active = Active {
-        call: runtime.call,
-        number: traffic.begun,
-        role,
-        operation,
-        touched: Vec::new(),
-    };
-    traffic.active.insert(request.0, active);
-}
-
-/// In a nonblocking call, logs that the buffer is in use until the request completes.
-fn lend(runtime: &mut Runtime, buffer: &Buffer, part: Part) -> Option<OperationId> {
-    let is_nonblocking = runtime.call.starts_with("MPI_I") || runtime.call.starts_with("MPI_Start");
-    (is_nonblocking && !buffer.is_scratch()).then(|| {
-        let id = runtime.checker.issue(runtime.call, None);
-        super::cover(id, part, buffer, buffer.bytes());
-        id
-    })
-}
-
-/// Logs a buffer's use as a load or store.
-fn touch(runtime: &mut Runtime, buffer: &Buffer, writes: bool) {
-    if recorder::is_watched(buffer) {
-        let site = runtime.checker.sites.of_call(runtime.call);
-        each_run(buffer, buffer.bytes(), |bytes| {
-            log(Event::Touch(Touch {
-                site,
-                bytes,
-                writes,
-                volatile: false,
-            }))
-        });
-    }
-}
-
-fn touch_on_completion(
-    traffic: &mut Traffic,
-    request: RequestHandle,
-    buffer: &Buffer,
-    writes: bool,
-) {
-    if let Some(active) = traffic
-        .active
-        .get_mut(&request.0)
-        .filter(|it| it.operation.is_none() && !buffer.is_scratch())
-    {
-        active.touched.push((buffer.clone(), writes));
-    }
-}
-
-pub fn send_started(runtime: &mut Runtime, request: RequestHandle, message: &Outgoing) {
-    let traffic = &mut runtime.checker.traffic;
-    if let Some(collective) = traffic.collectives.get(&(message.context.0, message.tag)) {
-        touch_on_completion(traffic, collective.request, &message.buffer, false);
-    } else if message.context.is_point_to_point() {
-        // Nothing else is sent between this and `message_sent`.
-        let synchronous =
-            (message.mode == Mode::Synchronous).then_some(traffic.tokens | SYNCHRONOUS);
-        let operation = lend(runtime, &message.buffer, Part::Source);
-        if operation.is_none() && !message.buffer.is_scratch() {
-            touch(runtime, &message.buffer, false);
+impl Traffic {
+    pub fn new(calls: Rc<Calls>, me: Process) -> Self {
+        Self {
+            me,
+            calls,
+            ..Self::default()
         }
-        activate(runtime, request, Role::Send { synchronous }, operation);
     }
-}
 
-pub fn message_sent(runtime: &mut Runtime, message: &Outgoing) -> u32 {
-    let (me, traffic) = (runtime.me, &mut runtime.checker.traffic);
-    let token = traffic.tokens | u32::from(message.mode == Mode::Synchronous);
-    traffic.tokens = traffic.tokens.wrapping_add(2);
-    let key = Key::Message { sender: me, token };
-    if let Some(collective) = traffic
-        .collectives
-        .get_mut(&(message.context.0, message.tag))
-    {
-        collective.received_last = false;
-        let handle = collective.request.0;
-        log(Event::Pass {
-            from: Key::Request { owner: me, handle },
-            to: key,
+    /// Notes a request. If a nonblocking call lends it a buffer, logs that as in use until the end.
+    fn activate(
+        &mut self,
+        call: CallName,
+        request: RequestHandle,
+        role: Role,
+        lent: Option<(&Buffer, Part)>,
+    ) {
+        let operation = lent.filter(|it| lends(call, it.0)).map(|(buffer, part)| {
+            let id = self.calls.issue(call, None);
+            recorder::cover(id, part, buffer, buffer.bytes());
+            id
         });
-    } else if message.context.is_point_to_point() {
-        log(Event::Release(key));
-    }
-    token
-}
-
-pub fn receive_started(
-    runtime: &mut Runtime,
-    request: RequestHandle,
-    buffer: &Buffer,
-    context: ContextId,
-) {
-    if context.is_point_to_point() {
-        log(Event::Release(request_key(runtime, request)));
-        let operation = lend(runtime, buffer, Part::Sink);
-        activate(runtime, request, Role::Receive, operation);
-    }
-}
-
-pub fn message_matched(
-    runtime: &mut Runtime,
-    request: RequestHandle,
-    sender: Process,
-    header: &Header,
-) {
-    let (me, token) = (runtime.me, header.token);
-    let from = Key::Message { sender, token };
-    let mut owner = request;
-    if let Some(collective) = runtime
-        .checker
-        .traffic
-        .collectives
-        .get_mut(&(header.context, header.tag))
-    {
-        let to = Key::Request {
-            owner: me,
-            handle: collective.request.0,
+        self.begun += 1;
+        let active = Active {
+            call,
+            number: self.begun,
+            role,
+            operation,
+            touched: Vec::new(),
         };
-        if collective.flow == Flow::FromRoot {
-            log(Event::Drop(to));
-        }
-        if header.total > 0 || collective.flow == Flow::Barrier {
-            log(Event::Pass { from, to });
-        }
-        collective.received_last = true;
-        owner = collective.request;
-    } else if ContextId(header.context).is_point_to_point() {
-        let to = request_key(runtime, request);
-        if token & SYNCHRONOUS != 0 {
-            log(Event::Pass {
-                from: to,
-                to: Key::Reply { sender, token },
+        self.active.insert(request.0, active);
+    }
+
+    /// Logs a buffer's use as a load or store.
+    fn touch(&self, call: CallName, buffer: &Buffer, writes: bool) {
+        if recorder::is_watched(buffer) {
+            let site = self.calls.site(call);
+            each_run(buffer, buffer.bytes(), |bytes| {
+                log(Event::Touch(Touch {
+                    site,
+                    bytes,
+                    writes,
+                    volatile: false,
+                }))
             });
         }
-        log(Event::Pass { from, to });
     }
-    log(Event::Drop(from));
-    if let Some(Work::Receive(Receive { buffer, .. })) = &runtime.requests[request].work {
+
+    fn touch_on_completion(&mut self, request: RequestHandle, buffer: &Buffer, writes: bool) {
+        let active = self.active.get_mut(&request.0);
+        if let Some(active) = active.filter(|it| it.operation.is_none() && !buffer.is_scratch()) {
+            active.touched.push((buffer.clone(), writes));
+        }
+    }
+
+    pub fn send_started(&mut self, call: CallName, request: RequestHandle, message: &Outgoing) {
+        let buffer = &message.buffer;
+        if let Some(collective) = self.collectives.get(&(message.context.0, message.tag)) {
+            self.touch_on_completion(collective.request, buffer, false);
+        } else if message.context.is_point_to_point() {
+            if !lends(call, buffer) && !buffer.is_scratch() {
+                self.touch(call, buffer, false);
+            }
+            // Nothing else is sent between this and `message_sent`.
+            let reply = Key::Reply(self.me, self.tokens | SYNCHRONOUS);
+            let role = Role::Send((message.mode == Mode::Synchronous).then_some(reply));
+            self.activate(call, request, role, Some((buffer, Part::Source)));
+        }
+    }
+
+    pub fn message_sent(&mut self, message: &Outgoing) -> u32 {
+        let token = self.tokens | u32::from(message.mode == Mode::Synchronous);
+        self.tokens = self.tokens.wrapping_add(2);
+        let to = Key::Message(self.me, token);
+        if let Some(collective) = self.collectives.get_mut(&(message.context.0, message.tag)) {
+            collective.received_last = false;
+            let from = Key::Request(self.me, collective.request.0);
+            log(Event::Pass { from, to });
+        } else if message.context.is_point_to_point() {
+            log(Event::Release(to));
+        }
+        token
+    }
+
+    pub fn receive_started(&mut self, call: CallName, request: RequestHandle, buffer: &Buffer) {
+        log(Event::Release(Key::Request(self.me, request.0)));
+        self.activate(call, request, Role::Receive, Some((buffer, Part::Sink)));
+    }
+
+    pub fn message_matched(
+        &mut self,
+        mut request: RequestHandle,
+        buffer: &Buffer,
+        sender: Process,
+        header: &Header,
+    ) {
+        let from = Key::Message(sender, header.token);
+        if let Some(collective) = self.collectives.get_mut(&(header.context, header.tag)) {
+            (request, collective.received_last) = (collective.request, true);
+            let to = Key::Request(self.me, request.0);
+            if collective.flow == Flow::FromRoot {
+                log(Event::Drop(to));
+            }
+            if header.total > 0 || collective.flow == Flow::Barrier {
+                log(Event::Pass { from, to });
+            }
+        } else if ContextId(header.context).is_point_to_point() {
+            let own = Key::Request(self.me, request.0);
+            if header.token & SYNCHRONOUS != 0 {
+                let to = Key::Reply(sender, header.token);
+                log(Event::Pass { from: own, to });
+            }
+            log(Event::Pass { from, to: own });
+        }
+        log(Event::Drop(from));
         let filled = (header.total as usize / buffer.shape.size.max(1)).min(buffer.count);
-        touch_on_completion(
-            &mut runtime.checker.traffic,
-            owner,
-            &buffer.slice(0, filled),
-            true,
-        );
+        self.touch_on_completion(request, &buffer.slice(0, filled), true);
     }
-}
 
-pub fn message_probed(sender: Process, header: &Header) {
-    log(Event::Acquire(Key::Message {
-        sender,
-        token: header.token,
-    }));
-}
+    pub fn collective_started(&mut self, call: CallName, request: RequestHandle, name: (u32, i32)) {
+        let flow = match *call {
+            "MPI_Bcast" | "MPI_Ibcast" => Flow::FromRoot,
+            "MPI_Reduce" | "MPI_Ireduce" => Flow::ToRoot,
+            "MPI_Barrier" | "MPI_Ibarrier" => Flow::Barrier,
+            _ => Flow::Direct,
+        };
+        log(Event::Release(Key::Request(self.me, request.0)));
+        let collective = Collective {
+            request,
+            flow,
+            received_last: false,
+        };
+        self.collectives.insert(name, collective);
+        self.activate(call, request, Role::Collective(name), None);
+    }
 
-pub fn collective_started(
-    runtime: &mut Runtime,
-    request: RequestHandle,
-    context: ContextId,
-    tag: i32,
-) {
-    let flow = match *runtime.call {
-        "MPI_Bcast" | "MPI_Ibcast" => Flow::FromRoot,
-        "MPI_Reduce" | "MPI_Ireduce" => Flow::ToRoot,
-        call if call.ends_with("arrier") => Flow::Barrier,
-        _ => Flow::Direct,
-    };
-    log(Event::Release(request_key(runtime, request)));
-    let collective = Collective {
-        request,
-        flow,
-        received_last: false,
-    };
-    runtime
-        .checker
-        .traffic
-        .collectives
-        .insert((context.0, tag), collective);
-    activate(runtime, request, Role::Collective((context.0, tag)), None);
-}
-
-/// The program lets go of a request, and has `seen` it complete or not. It may learn by other means
-/// that a freed request is complete, so that buffer counts as free at once.
-pub fn request_ended(runtime: &mut Runtime, request: RequestHandle, seen: bool) {
-    let Some(active) = runtime.checker.traffic.active.remove(&request.0) else {
-        return;
-    };
-    let own = request_key(runtime, request);
-    let (key, orders) = match active.role {
-        Role::Send { synchronous } => (
-            synchronous.map(|token| Key::Reply {
-                sender: runtime.me,
-                token,
-            }),
-            true,
-        ),
-        Role::Receive => (Some(own), true),
-        Role::Collective(name) => {
-            let collective = runtime.checker.traffic.collectives.remove(&name);
-            (
-                Some(own),
-                collective.is_some_and(|it| it.flow != Flow::ToRoot || it.received_last),
-            )
+    /// The program may learn by other means that a freed request is complete, so that buffer counts
+    /// as free at once.
+    pub fn request_ended(&mut self, call: CallName, request: RequestHandle, seen: bool) {
+        let Some(active) = self.active.remove(&request.0) else {
+            return;
+        };
+        let own = Key::Request(self.me, request.0);
+        let (key, orders) = match active.role {
+            Role::Send(reply) => (reply, true),
+            Role::Receive => (Some(own), true),
+            Role::Collective(name) => {
+                let orders = |it: Collective| it.flow != Flow::ToRoot || it.received_last;
+                (
+                    Some(own),
+                    self.collectives.remove(&name).is_some_and(orders),
+                )
+            }
+        };
+        if let Some(key) = key {
+            if seen && orders {
+                log(Event::Acquire(key));
+            }
+            log(Event::Drop(key));
         }
-    };
-    if let Some(key) = key {
-        if seen && orders {
-            log(Event::Acquire(key));
+        if let Some(id) = active.operation {
+            log(Event::CompleteAtOrigin(id));
         }
-        log(Event::Drop(key));
+        for (buffer, writes) in active.touched {
+            self.touch(call, &buffer, writes);
+        }
     }
-    if let Some(id) = active.operation {
-        log(Event::CompleteAtOrigin(id));
-    }
-    for (buffer, writes) in active.touched {
-        touch(runtime, &buffer, writes);
+
+    /// The call that began the oldest request that the program has neither completed nor freed.
+    pub fn unfinished(&self) -> Option<CallName> {
+        Some(self.active.values().min_by_key(|it| it.number)?.call)
     }
 }
 
-/// The call that began the oldest request that the program has neither completed nor freed.
-pub fn unfinished(runtime: &Runtime) -> Option<Call> {
-    let active = runtime.checker.traffic.active.values();
-    active
-        .min_by_key(|active| active.number)
-        .map(|active| active.call)
+/// Whether a call leaves a buffer of the program's in use when it returns.
+fn lends(call: CallName, buffer: &Buffer) -> bool {
+    (call.starts_with("MPI_I") || call.starts_with("MPI_Start")) && !buffer.is_scratch()
 }

@@ -1,232 +1,249 @@
-//! The costly analysis, and its seam. The runtime calls the functions here only when
-//! `Runtime::checking` is set.
+//! The search for races behind `mpirepro check`. It sees the core only through `Checker`.
 //!
-//! - `turns` runs one rank at a time, in an order that the seed fixes.
+//! - The `scheduler` runs one rank at a time, in an order that the seed fixes.
 //! - `one_sided` and `messages` choose the least convenient behaviour that the standard allows, and
 //!   log as `event`s the order that it guarantees. `program` takes in loads, stores and threads.
-//! - The `recorder` of each rank writes to one `log`, which the `analyst` in the launcher feeds to
+//! - The `recorder` of each rank writes to one `log`, which the `monitor` in the launcher feeds to
 //!   the `analysis`.
 
 mod analysis;
-mod analyst;
 mod event;
+#[allow(unsafe_code)]
 mod log;
 mod messages;
+mod monitor;
 mod one_sided;
+#[allow(unsafe_code)]
 mod program;
 mod recorder;
-mod turns;
+mod scheduler;
 
-pub use analyst::Prepared;
-pub use messages::{
-    collective_started, message_matched, message_probed, message_sent, receive_started,
-    send_started,
-};
-pub use one_sided::{after_sync, before_sync, hold, requests_awaited, window_created};
-pub use recorder::await_analysis;
+pub use monitor::Monitor;
 
-use crate::abi::class;
-use crate::datatype::Span;
-use crate::error::{Errhandler, Error, Result, failure};
-use crate::fault::mix;
-use crate::p2p::{Mode, Outgoing};
+use crate::abi::{CallName, Int};
+use crate::comm::ContextId;
+use crate::error::{Errhandler, Error, Failure, Result, other_failure};
+use crate::group::Process;
+use crate::heap::Mapping;
+use crate::hooks::Checker;
+use crate::memory::{BufferMut, View};
+use crate::message::{Mode, Outgoing};
+use crate::progress::{self, Whom};
 use crate::request::RequestHandle;
-use crate::rma::Window;
-use crate::shm::Shared;
+use crate::shm::channel::Header;
 use crate::shm::doorbell::WaitToken;
-use crate::state::{self, Call, Runtime};
-use crate::wait::Whom;
-use crate::world::{World, view};
-use crate::{report, sys};
-use event::{Aim, Bytes, Event, OperationId, Part};
-use recorder::log;
-use std::sync::atomic::AtomicBool;
+use crate::state::State;
+use crate::window::{Flavor, Operation, SyncCall, Window};
+use crate::world::World;
+use crate::{random, report, settings};
+use event::{Bytes, Event, Key};
+use messages::Traffic;
+use one_sided::Deferred;
+use std::cell::{Cell, RefCell};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 const THREADS_CALL: &str = "several threads of a rank may call MPI";
 
-/// What the ranks and the launcher share.
-#[repr(C)]
-struct Area {
-    /// Whether a launcher reads the log.
-    is_read: AtomicBool,
-    rota: turns::Rota,
-    log: log::Log,
-}
-
-// SAFETY: atomics, and cells of plain data.
-unsafe impl Shared for Area {}
-
-impl Area {
-    fn of(world: &World) -> std::io::Result<&'static Self> {
-        let address = world
-            .file
-            .map(world.check_area().start, size_of::<Self>())?;
-        // SAFETY: the mapping is never removed, and nothing else uses this part of the file.
-        Ok(&unsafe { view(address, 1) }[0])
-    }
-}
-
 /// A rank rejects a seed that is not a number.
 fn seed() -> u64 {
-    std::env::var("MPIREPRO_RT_SEED")
-        .ok()
-        .and_then(|text| text.parse().ok())
-        .unwrap_or(0)
+    settings::seed().ok().flatten().unwrap_or(0)
 }
 
-#[derive(Default)]
-pub struct Checker {
-    random: u64,
-    operations: u64,
-    sites: recorder::Sites,
-    deferred: one_sided::Deferred,
-    traffic: messages::Traffic,
+struct RankChecker {
+    deferred: RefCell<Deferred>,
+    traffic: RefCell<Traffic>,
     /// The arming of the doorbell since which a wait has looked again.
-    armed: Option<WaitToken>,
-    has_gone_on: std::cell::Cell<bool>,
+    armed: Cell<Option<WaitToken>>,
+    has_tolerated: Cell<bool>,
 }
 
-impl Checker {
-    fn random(&mut self) -> u64 {
-        self.random = mix(self.random);
-        self.random
-    }
-
-    fn issue(&mut self, call: Call, aim: Option<Aim>) -> OperationId {
-        self.operations += 1;
-        let (id, site) = (OperationId(self.operations), self.sites.of_call(call));
-        log(Event::Issue { id, site, aim });
-        id
-    }
-}
-
-/// Logs the first `bytes` of a local buffer as an operation's.
-fn cover(id: OperationId, part: Part, buffer: &Span, bytes: usize) {
-    recorder::each_run(buffer, bytes, |bytes| {
-        recorder::watch(bytes);
-        log(Event::Covers { id, part, bytes });
-    });
-}
-
-/// The end of `MPI_Init`.
-pub fn started(runtime: &mut Runtime) -> Result<()> {
-    let fail = |text: String| failure(class::OTHER, text);
-    let area =
-        Area::of(&runtime.world).map_err(|error| fail(format!("cannot map the log: {error}")))?;
+/// Begins to check this rank, and waits for its first turn.
+pub fn start(world: World, me: Process) -> Result<&'static dyn Checker> {
+    let area = log::Area::of(&world);
+    let area = area.map_err(|error| other_failure(format!("cannot map the log: {error}")))?;
     if !area.is_read.load(Relaxed) {
-        return Err(fail(
-            "MPIREPRO_RT_CHECK must be set for mpiexec, which does the analysis".into(),
-        ));
+        let text = "MPIREPRO_RT_CHECK must be set for mpiexec, which does the analysis";
+        return Err(other_failure(text.into()));
     }
-    runtime.checker.random = mix(seed()) ^ u64::from(runtime.me.0);
-    recorder::start(area, runtime.world, runtime.me);
-    Ok(())
+    recorder::start(area, world, me);
+    report::BEFORE_ABORT.get_or_init(|| recorder::await_analysis);
+    let calls = std::rc::Rc::<recorder::Calls>::default();
+    let random = random::mix(seed()) ^ u64::from(me.0);
+    Ok(Box::leak(Box::new(RankChecker {
+        deferred: Deferred::new(calls.clone(), random).into(),
+        traffic: Traffic::new(calls, me).into(),
+        armed: Cell::new(None),
+        has_tolerated: Cell::new(false),
+    })))
 }
 
-/// `MPI_Finalize`, before it waits for the other ranks.
-pub fn finalizing(runtime: &mut Runtime) -> Result<()> {
-    if let Some(target) = one_sided::unfinished(runtime) {
-        return Err(broken!(
-            UNFINISHED,
-            "no synchronization call has completed a one-sided operation on {target}"
-        ));
+impl Checker for RankChecker {
+    fn call_begins(&self) {
+        match recorder::turns() {
+            Some(turns) => turns.before_call(),
+            None => recorder::dissolve_turns(THREADS_CALL),
+        }
     }
-    if let Some(call) = messages::unfinished(runtime) {
-        return Err(broken!(
-            UNFINISHED,
-            "a request from {call} has been neither completed nor freed"
-        ));
-    }
-    Ok(())
-}
 
-/// The start of every call that uses the runtime's state.
-pub fn call_begins() {
-    match recorder::turns() {
-        Some(turns) => turns.before_call(),
-        None => recorder::dissolve_turns(THREADS_CALL),
+    /// A broken rule is reported even if the program handles it.
+    fn error_handled(&self, call: CallName, error: &Failure) {
+        if error.rule.is_some() {
+            report::rank_line(&report::describe(error, call));
+        }
     }
-}
 
-pub fn call_ends() {
-    if state::finished() {
+    /// Where the error would end the job, it is reported and the job goes on, to find races too.
+    fn tolerate(&self, call: CallName, window: &Window, error: Error) -> Result<()> {
+        if window.errhandler.get() != Errhandler::Fatal {
+            return Err(error);
+        }
+        if !self.has_tolerated.replace(true) {
+            self.error_handled(call, &error);
+        }
+        Ok(())
+    }
+
+    fn finalizing(&self) -> Result<()> {
+        if let Some(target) = self.deferred.borrow().unfinished() {
+            bail!(
+                UNFINISHED,
+                "no synchronization call has completed a one-sided operation on {target}"
+            );
+        }
+        if let Some(call) = self.traffic.borrow().unfinished() {
+            bail!(
+                UNFINISHED,
+                "a request from {call} has been neither completed nor freed"
+            );
+        }
+        Ok(())
+    }
+
+    fn finalized(&self) {
         recorder::stop();
     }
-}
 
-/// A wait found nothing to do. True to have it look again at once, and false to let it sleep as usual.
-pub fn blocked(runtime: &mut Runtime, whom: Whom) -> bool {
-    let Some(turns) = recorder::turns() else {
-        return false;
-    };
-    // Sleeping here would keep out another thread, whose call may be the one that is awaited.
-    if runtime.threaded && sys::thread_count() != Some(1 + usize::from(runtime.remote.has_agent()))
-    {
-        turns.dissolve(THREADS_CALL);
-        return false;
+    fn schedules_ranks(&self) -> bool {
+        true
     }
-    let doorbell = runtime.world.doorbell(runtime.me);
-    let token = doorbell.arm();
-    if runtime.checker.armed.replace(token) != Some(token) {
-        return true;
+
+    fn blocked(&self, state: &State, whom: Whom) -> bool {
+        let (Some(turns), transport) = (recorder::turns(), &state.transport) else {
+            return false;
+        };
+        // Sleeping here would keep out another thread, whose call may be the one that is awaited.
+        if state.waiter.threaded && transport.peer_memory.program_threads() != Some(1) {
+            turns.dissolve(THREADS_CALL);
+            return false;
+        }
+        let (doorbell, token) = (transport.doorbell(), transport.doorbell().arm());
+        if self.armed.replace(Some(token)) != Some(token) {
+            return true;
+        }
+        transport.peer_memory.set_polling(false);
+        doorbell.mark_stuck(token);
+        turns.stand_aside();
+        while !doorbell.sleep(token, None) {}
+        if transport.world.header.deadlocked.load(SeqCst) {
+            progress::report_deadlock(state, whom);
+        }
+        turns.await_turn();
+        true
     }
-    runtime.remote.attend(false);
-    doorbell.mark_stuck(token);
-    turns.stand_aside();
-    while !doorbell.sleep(token, None) {}
-    if runtime.world.header.deadlocked.load(SeqCst) {
-        runtime.report_deadlock(whom);
+
+    fn polled(&self) {
+        recorder::turns().inspect(|turns| turns.after_polling());
     }
-    turns.await_turn();
-    true
-}
 
-/// A test or probe found nothing, or a fault model pauses.
-pub fn polled() {
-    if let Some(turns) = recorder::turns() {
-        turns.after_polling();
+    fn block_mapped(&self, block: &Mapping, is_mapped: bool) {
+        recorder::log_mapping(block, is_mapped);
     }
-}
 
-/// Whether a send is to complete only once it is matched. That holds for a collective's too, as any
-/// collective may wait for the other ranks.
-pub fn unbuffered(message: &Outgoing) -> bool {
-    message.mode != Mode::Buffered
-}
-
-/// The program, or a blocking call, learns that a request is complete.
-pub fn request_completed(runtime: &mut Runtime, request: RequestHandle) {
-    one_sided::request_ended(runtime, request, true);
-    messages::request_ended(runtime, request, true);
-}
-
-pub fn request_abandoned(runtime: &mut Runtime, request: RequestHandle) {
-    one_sided::request_ended(runtime, request, false);
-    messages::request_ended(runtime, request, false);
-}
-
-/// For a broken rule that leaves the operation's meaning clear. Where it would end a checked job, it
-/// is reported and the job goes on, so that races are found too. Safe to call in any run.
-#[cold]
-pub fn go_on_despite(runtime: &Runtime, window: &Window, error: Error) -> Result<()> {
-    if !runtime.checking || !matches!(window.errhandler.get(), Errhandler::Fatal) {
-        return Err(error);
+    fn memory_attached(&self, memory: View) {
+        recorder::watch(Bytes::at(memory.address(), memory.len()));
     }
-    if !runtime.checker.has_gone_on.replace(true) {
-        report::rank_line(&report::describe(&error, runtime.call));
+
+    fn window_created(&self, window: &Window) {
+        window.mappings().for_each(|it| self.block_mapped(it, true));
+        for (rank, member) in window.members.iter().enumerate() {
+            if rank == window.rank || window.attribute_values.flavor == Flavor::Shared {
+                recorder::watch(Bytes::at(member.memory.base(), member.memory.size()));
+            }
+        }
     }
-    Ok(())
-}
 
-pub fn memory_attached(address: usize, size: usize) {
-    recorder::watch(Bytes::at(address, size));
-}
+    fn issue(
+        &self,
+        state: &mut State,
+        op: Operation,
+        request: Option<RequestHandle>,
+    ) -> Result<()> {
+        self.deferred.borrow_mut().issue(state, op, request)
+    }
 
-/// A range of the shared heap is mapped, or without `offset` unmapped. Safe to call in any run.
-pub fn heap_mapped(address: usize, length: usize, offset: Option<u64>) {
-    log(Event::Mapped {
-        bytes: Bytes::at(address, length),
-        offset,
-    });
+    fn before_sync(&self, state: &mut State, window: &Window, call: SyncCall) {
+        self.deferred.borrow_mut().before_sync(state, window, call);
+    }
+
+    fn after_sync(&self, window: &Window, call: SyncCall) {
+        self.deferred.borrow_mut().after_sync(window, call);
+    }
+
+    fn send_started(&self, call: CallName, request: RequestHandle, message: &Outgoing) {
+        self.traffic
+            .borrow_mut()
+            .send_started(call, request, message);
+    }
+
+    /// No send is buffered unless the program asks. That holds for a collective's too, as any
+    /// collective may wait for the other ranks.
+    fn message_sent(&self, message: &Outgoing) -> (u32, bool) {
+        let token = self.traffic.borrow_mut().message_sent(message);
+        (token, message.mode != Mode::Buffered)
+    }
+
+    fn receive_started(
+        &self,
+        call: CallName,
+        request: RequestHandle,
+        buffer: &BufferMut,
+        context: ContextId,
+    ) {
+        if context.is_point_to_point() {
+            self.traffic
+                .borrow_mut()
+                .receive_started(call, request, buffer);
+        }
+    }
+
+    fn message_matched(
+        &self,
+        request: RequestHandle,
+        buffer: &BufferMut,
+        sender: Process,
+        header: &Header,
+    ) {
+        self.traffic
+            .borrow_mut()
+            .message_matched(request, buffer, sender, header);
+    }
+
+    fn message_probed(&self, sender: Process, header: &Header) {
+        recorder::log(Event::Acquire(Key::Message(sender, header.token)));
+    }
+
+    fn collective_started(&self, call: CallName, request: RequestHandle, id: ContextId, tag: Int) {
+        self.traffic
+            .borrow_mut()
+            .collective_started(call, request, (id.0, tag));
+    }
+
+    fn requests_awaited(&self, state: &mut State, requests: &[RequestHandle]) {
+        self.deferred.borrow_mut().requests_awaited(state, requests);
+    }
+
+    fn request_ended(&self, call: CallName, request: RequestHandle, seen: bool) {
+        self.deferred.borrow_mut().request_ended(request, seen);
+        self.traffic.borrow_mut().request_ended(call, request, seen);
+    }
 }

@@ -79,10 +79,7 @@ extern "C" fn mpirepro_check_merge_threads() {
 
 fn log_object(address: usize, event: fn(Key) -> Event) {
     if let Some(owner) = recorder::me().filter(|_| THREADS.load(Relaxed) > 0) {
-        recorder::log(event(Key::Object {
-            owner,
-            address: address as u64,
-        }));
+        recorder::log(event(Key::Object(owner, address as u64)));
     }
 }
 

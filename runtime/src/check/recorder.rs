@@ -1,12 +1,14 @@
 //! A rank's end of the log. It needs no `Runtime`, as loads and stores are reported from anywhere.
 
-use super::Area;
-use super::event::{Bytes, Entry, Event, Site, Text, Touch};
-use super::turns::Turns;
+use super::event::{Aim, Bytes, Entry, Event, OperationId, Part, Site, Text, Touch};
+use super::log::Area;
+use super::scheduler::Turns;
 use crate::datatype::Span;
-use crate::sys::backtrace;
-use crate::world::{Process, World};
-use std::cell::RefCell;
+use crate::group::Process;
+use crate::heap::Mapping;
+use crate::sys::{backtrace, padded_text};
+use crate::world::World;
+use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::OnceLock;
@@ -29,11 +31,6 @@ pub struct Recorder {
     /// Whether the program reports its loads and stores.
     is_instrumented: bool,
 }
-
-// SAFETY: a recorder is only a view of memory that is made to be shared.
-unsafe impl Send for Recorder {}
-// SAFETY: as above.
-unsafe impl Sync for Recorder {}
 
 static RECORDER: OnceLock<Recorder> = OnceLock::new();
 /// Where an instrumented program looks up whether an access is worth reporting.
@@ -65,16 +62,12 @@ fn with_thread<T>(work: impl FnOnce(&Recorder, &mut Thread) -> T) -> Option<T> {
 impl Recorder {
     fn push(&self, thread: &Thread, event: Event) {
         if thread.takes_turns {
-            self.area.rota.beat();
+            self.area.scheduler.beat();
         }
-        let thread = if THREADS_MERGED.load(Relaxed) {
-            0
-        } else {
-            thread.number
-        };
+        let is_merged = THREADS_MERGED.load(Relaxed);
         self.area.log.push(Entry {
             process: self.turns.me,
-            thread,
+            thread: if is_merged { 0 } else { thread.number },
             event,
         });
     }
@@ -89,7 +82,7 @@ impl Recorder {
 /// Begins to record, and waits for the rank's first turn.
 pub fn start(area: &'static Area, world: World, me: Process) {
     let turns = Turns {
-        rota: &area.rota,
+        scheduler: &area.scheduler,
         world,
         me,
     };
@@ -103,12 +96,9 @@ pub fn start(area: &'static Area, world: World, me: Process) {
     with_thread(|_, thread| thread.takes_turns = true);
     turns.await_turn();
     let program = std::env::current_exe().unwrap_or_default();
-    for part in program
-        .as_os_str()
-        .as_encoded_bytes()
-        .chunks(size_of::<Text>())
-    {
-        log(Event::Program(text(part)));
+    let path = program.as_os_str().as_encoded_bytes();
+    for part in path.chunks(size_of::<Text>()) {
+        log(Event::Program(padded_text(part)));
     }
 }
 
@@ -118,10 +108,6 @@ pub fn stop() {
         turns.leave();
     }
     with_thread(|_, thread| thread.takes_turns = false);
-}
-
-fn text(bytes: &[u8]) -> Text {
-    std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0))
 }
 
 pub fn me() -> Option<Process> {
@@ -159,7 +145,7 @@ pub fn log(event: Event) {
 }
 
 /// Returns only if the analysis has no certain finding so far. Were a rank to report a broken rule
-/// without this, chance would decide which finding comes first. Safe to call in any run.
+/// without this, chance would decide which finding comes first.
 pub fn await_analysis() {
     with_thread(|recorder, thread| {
         recorder.flush(thread);
@@ -189,10 +175,8 @@ pub fn touch(caller: usize, bytes: Bytes, writes: bool, volatile: bool) {
                 && bytes.start <= run.bytes.end
         };
         if let Some(run) = thread.runs[..thread.open].iter_mut().find(joins) {
-            run.bytes = Bytes {
-                start: run.bytes.start.min(bytes.start),
-                end: run.bytes.end.max(bytes.end),
-            };
+            run.bytes.start = run.bytes.start.min(bytes.start);
+            run.bytes.end = run.bytes.end.max(bytes.end);
             return;
         }
         if thread.open == OPEN_RUNS {
@@ -205,9 +189,8 @@ pub fn touch(caller: usize, bytes: Bytes, writes: bool, volatile: bool) {
 
 fn lines(table: &[AtomicU8], bytes: Bytes) -> impl Iterator<Item = &AtomicU8> {
     let lines = bytes.start >> LINE_BITS..bytes.end.div_ceil(1 << LINE_BITS);
-    lines
-        .take(table.len())
-        .map(|line| &table[line as usize & (table.len() - 1)])
+    let slot = |line| &table[line as usize & (table.len() - 1)];
+    lines.take(table.len()).map(slot)
 }
 
 /// Has the program report its loads and stores of these bytes from now on.
@@ -220,14 +203,10 @@ pub fn watch(bytes: Bytes) {
 /// Whether a span may overlap a window, or a buffer that an operation has used.
 pub fn is_watched(span: &Span) -> bool {
     let reach = span.reach();
-    let bytes = Bytes::at(
-        span.address.wrapping_add(reach.start as usize),
-        (reach.end - reach.start) as usize,
-    );
-    span.bytes() > 0
-        && WATCHED
-            .get()
-            .is_some_and(|table| lines(table, bytes).any(|line| line.load(Relaxed) != 0))
+    let start = span.address.wrapping_add(reach.start as usize);
+    let bytes = Bytes::at(start, (reach.end - reach.start) as usize);
+    let table = WATCHED.get().filter(|_| span.bytes() > 0);
+    table.is_some_and(|table| lines(table, bytes).any(|line| line.load(Relaxed) != 0))
 }
 
 /// Visits the runs of the first `bytes` of a span's data.
@@ -241,36 +220,58 @@ pub fn each_run(span: &Span, bytes: usize, mut visit: impl FnMut(Bytes)) {
     }
 }
 
-/// The sites of MPI calls that the analysis has been told of.
-#[derive(Default)]
-pub struct Sites(HashSet<Site>);
+/// Logs the first `length` bytes of a local buffer as an operation's.
+pub fn cover(id: OperationId, part: Part, buffer: &Span, length: usize) {
+    each_run(buffer, length, |bytes| {
+        watch(bytes);
+        log(Event::Covers { id, part, bytes });
+    });
+}
 
-impl Sites {
+/// Logs which part of the shared heap a mapping's addresses stand for, or that they no longer do.
+pub fn log_mapping(mapping: &Mapping, is_mapped: bool) {
+    if let Some((pages, offset)) = mapping.shared_pages() {
+        let (bytes, offset) = (
+            Bytes::at(pages.start, pages.len()),
+            is_mapped.then_some(offset),
+        );
+        log(Event::Mapped { bytes, offset });
+    }
+}
+
+/// Numbers the rank's operations, and describes each site that calls MPI once.
+#[derive(Default)]
+pub struct Calls {
+    sites: RefCell<HashSet<Site>>,
+    operations: Cell<u64>,
+}
+
+impl Calls {
+    /// Logs that the current call begins an operation.
+    pub fn issue(&self, name: &str, aim: Option<Aim>) -> OperationId {
+        self.operations.update(|count| count + 1);
+        let (id, site) = (OperationId(self.operations.get()), self.site(name));
+        log(Event::Issue { id, site, aim });
+        id
+    }
+
     /// Where the current call comes from.
-    pub fn of_call(&mut self, name: &str) -> Site {
+    pub fn site(&self, name: &str) -> Site {
         const CALL: u64 = 1 << 63;
-        let (bias, is_instrumented) = RECORDER
-            .get()
-            .map_or((0, false), |it| (it.bias, it.is_instrumented));
+        let recorder = RECORDER.get().expect("the hooks come after the recorder");
         // A binding such as rsmpi puts frames of its own between the program and MPI.
         let mut frames = [0; 6];
-        let depth = if is_instrumented { 1 } else { frames.len() };
+        let depth = if recorder.is_instrumented { 1 } else { 6 };
         let found = backtrace::callers(&mut frames[..depth]);
         let frames = &mut frames[..found];
-        frames.iter_mut().for_each(|address| *address -= bias);
-        let site =
-            Site(BuildHasherDefault::<DefaultHasher>::default().hash_one((name, &*frames)) | CALL);
-        if self.0.insert(site) {
-            log(Event::Call {
-                site,
-                name: text(name.as_bytes()),
-            });
-            frames.iter().for_each(|&offset| {
-                log(Event::Frame {
-                    site,
-                    offset: offset as u64,
-                })
-            });
+        frames.iter_mut().for_each(|it| *it -= recorder.bias);
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((name, &*frames));
+        let (site, name) = (Site(hash | CALL), padded_text(name.as_bytes()));
+        if self.sites.borrow_mut().insert(site) {
+            log(Event::Call { site, name });
+            for offset in frames.iter().map(|&offset| offset as u64) {
+                log(Event::Frame { site, offset });
+            }
         }
         site
     }

@@ -6,8 +6,8 @@
 use super::Plan;
 use crate::abi::{Int, PROC_NULL, ROOT};
 use crate::comm::Comm;
-use crate::datatype::Buffer;
 use crate::error::Result;
+use crate::memory::{Buffer, BufferMut};
 use crate::op::Reduction;
 
 /// A rank's part in a rooted collective.
@@ -29,10 +29,7 @@ impl Root {
             ROOT if comm.is_inter() => Self::MeAlone,
             PROC_NULL if comm.is_inter() => Self::Bystander,
             _ if root as usize >= size => {
-                return Err(broken!(
-                    INVALID_ROOT,
-                    "there is no root {root} among {size}"
-                ));
+                bail!(INVALID_ROOT, "there is no root {root} among {size}")
             }
             _ if root as usize == comm.rank && !comm.is_inter() => Self::Me,
             _ => Self::Rank(root as usize),
@@ -68,12 +65,12 @@ impl Plan {
     }
 
     /// `right = left op right`, once the messages so far are complete.
-    fn combine(&mut self, reduction: Reduction, left: &Buffer, right: &Buffer) {
+    fn combine(&mut self, reduction: Reduction, left: &Buffer, right: &BufferMut) {
         let (left, right) = (left.clone(), right.clone());
-        self.then(move |runtime| reduction.apply(runtime, &left, &right));
+        self.then(move |rt| reduction.apply(rt, &left, &right));
     }
 
-    pub fn barrier(&mut self, nothing: &Buffer) {
+    pub fn barrier(&mut self, nothing: &BufferMut) {
         let (rank, size) = (self.comm.rank, self.comm.size());
         for distance in distances(size) {
             self.receive(nothing, (rank + size - distance) % size);
@@ -83,27 +80,21 @@ impl Plan {
     }
 
     /// A binomial tree, in an intracommunicator.
-    pub fn broadcast(&mut self, buffer: &Buffer, root: usize) {
+    pub fn broadcast(&mut self, buffer: &BufferMut, root: usize) {
         let size = self.comm.size();
         let place = (self.comm.rank + size - root) % size;
-        let reach = if place == 0 {
-            size
-        } else {
-            1 << place.trailing_zeros()
-        };
+        let mut reach = size;
         if place != 0 {
+            reach = 1 << place.trailing_zeros();
             self.receive(buffer, (place - reach + root) % size);
         }
         self.join();
-        for distance in distances(reach)
-            .rev()
-            .filter(|distance| place + distance < size)
-        {
+        for distance in distances(reach.min(size - place)).rev() {
             self.send(buffer, (place + distance + root) % size);
         }
     }
 
-    pub fn broadcast_from(&mut self, buffer: &Buffer, root: Root) {
+    pub fn broadcast_from(&mut self, buffer: &BufferMut, root: Root) {
         match (root.agreed(&self.comm), root) {
             (Some(rank), _) => self.broadcast(buffer, rank),
             (None, Root::Rank(rank)) => self.receive(buffer, rank),
@@ -115,7 +106,7 @@ impl Plan {
     }
 
     /// `own` is given where the rank contributes, and `parts` is not empty at the root.
-    pub fn gather(&mut self, own: Option<&Buffer>, parts: &[Buffer], root: Root) {
+    pub fn gather(&mut self, own: Option<&Buffer>, parts: &[BufferMut], root: Root) {
         if let (Some(own), Root::Rank(rank)) = (own, root) {
             self.send(own, rank);
         }
@@ -127,20 +118,22 @@ impl Plan {
         }
     }
 
-    pub fn scatter(&mut self, parts: &[Buffer], own: Option<&Buffer>, root: Root) {
+    /// A root without `own` leaves its part in place.
+    pub fn scatter(&mut self, parts: &[Buffer], own: Option<&BufferMut>, root: Root) {
         if let (Some(own), Root::Rank(rank)) = (own, root) {
             self.receive(own, rank);
         }
         for (rank, part) in parts.iter().enumerate() {
             match own {
-                Some(own) if self.is_me(rank) => self.copy(part, own),
-                _ => self.send(part, rank),
+                _ if !self.is_me(rank) => self.send(part, rank),
+                Some(own) => self.copy(part, own),
+                None => {}
             }
         }
     }
 
-    pub fn alltoall(&mut self, outgoing: &[Buffer], incoming: &[Buffer]) {
-        // Each rank starts at another peer, so that they do not all crowd one.
+    pub fn alltoall(&mut self, outgoing: &[Buffer], incoming: &[BufferMut]) {
+        // Each rank starts at another peer, so that they do not all send to one at once.
         let (first, size) = (self.comm.rank, self.comm.peers.len());
         let peers = (0..size).map(|step| (first + step) % size);
         for rank in peers.clone() {
@@ -157,20 +150,16 @@ impl Plan {
         }
     }
 
-    pub fn allgather(&mut self, own: &Buffer, parts: &[Buffer]) {
+    pub fn allgather(&mut self, own: &Buffer, parts: &[BufferMut]) {
         self.alltoall(&vec![own.clone(); parts.len()], parts);
     }
 
     /// Where the parts are equal slices of `all`. Gathering and broadcasting spares every pair of
     /// ranks from opening a link.
-    pub fn allgather_adjacent(&mut self, own: &Buffer, all: &Buffer) {
+    pub fn allgather_adjacent(&mut self, own: &Buffer, all: &BufferMut) {
         let size = self.comm.peers.len();
         let count = all.count / size;
-        let parts = || {
-            (0..size)
-                .map(|rank| all.slice(rank * count, count))
-                .collect::<Vec<_>>()
-        };
+        let parts = || Vec::from_iter((0..size).map(|rank| all.slice(rank * count, count)));
         if self.comm.is_inter() || size <= 2 {
             return self.allgather(own, &parts());
         }
@@ -196,18 +185,17 @@ impl Plan {
                 let later = reduction.scratch(own.count, &own.shape);
                 self.receive(&later, rank + distance);
                 self.combine(reduction, &so_far, &later);
-                so_far = later;
+                so_far = later.read_only();
             }
         }
         Some(so_far)
     }
 
     /// Combines one part from each peer into `result`. `own` stands in for this rank's part.
-    fn fold(&mut self, reduction: Reduction, own: Option<&Buffer>, result: &Buffer) {
+    fn fold(&mut self, reduction: Reduction, own: Option<&Buffer>, result: &BufferMut) {
         let size = self.comm.peers.len();
-        let parts: Vec<_> = (0..size)
-            .map(|_| reduction.scratch(result.count, &result.shape))
-            .collect();
+        let scratch = |_| reduction.scratch(result.count, &result.shape);
+        let parts: Vec<_> = (0..size).map(scratch).collect();
         self.gather(own, &parts, Root::Me);
         self.join();
         for pair in parts.windows(2) {
@@ -221,7 +209,7 @@ impl Plan {
         &mut self,
         reduction: Reduction,
         own: Option<&Buffer>,
-        result: Option<&Buffer>,
+        result: Option<&BufferMut>,
         root: Root,
     ) {
         let (Some(own), Some(root)) = (own, root.agreed(&self.comm)) else {
@@ -238,7 +226,7 @@ impl Plan {
         }
     }
 
-    pub fn allreduce(&mut self, reduction: Reduction, own: &Buffer, result: &Buffer) {
+    pub fn allreduce(&mut self, reduction: Reduction, own: &Buffer, result: &BufferMut) {
         let size = self.comm.peers.len();
         if self.comm.is_inter() || size == 2 {
             return self.reduce_scatter(reduction, &vec![own.clone(); size], result);
@@ -250,7 +238,7 @@ impl Plan {
     }
 
     /// `parts` has this rank's contribution to each peer's result.
-    pub fn reduce_scatter(&mut self, reduction: Reduction, parts: &[Buffer], result: &Buffer) {
+    pub fn reduce_scatter(&mut self, reduction: Reduction, parts: &[Buffer], result: &BufferMut) {
         let mut own = None;
         for (rank, part) in parts.iter().enumerate() {
             if self.is_me(rank) {
@@ -269,7 +257,7 @@ impl Plan {
         reduction: Reduction,
         own: &Buffer,
         first: usize,
-        result: &Buffer,
+        result: &BufferMut,
     ) {
         let total = reduction.scratch(own.count, &own.shape);
         self.allreduce(reduction, own, &total);
@@ -281,7 +269,7 @@ impl Plan {
         &mut self,
         reduction: Reduction,
         own: &Buffer,
-        result: Option<&Buffer>,
+        result: Option<&BufferMut>,
         inclusive: bool,
     ) {
         let (rank, size) = (self.comm.rank, self.comm.size());

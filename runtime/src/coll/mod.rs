@@ -2,32 +2,31 @@
 //! progress then works through, so the blocking and nonblocking forms are one.
 
 mod algorithms;
-mod ledger;
+mod matcher;
 
 pub use algorithms::Root;
-pub use ledger::{Ledger, Terms};
+pub use matcher::match_call;
 
 use crate::abi::Int;
 use crate::comm::{Comm, ContextId};
-use crate::datatype::Buffer;
-use crate::error::{Error, Result};
+use crate::error::{Errhandler, Error, Result};
+use crate::group::list_ranks;
+use crate::memory::{Buffer, BufferMut};
+use crate::message::{Mode, Route};
 use crate::op::Reduction;
-use crate::p2p::{Incoming, Mode, Outgoing, Pattern};
-use crate::request::{Request, RequestHandle, Work};
-use crate::state::Runtime;
-use crate::{check, report};
+use crate::request::{RequestHandle, Work};
+use crate::state::{Runtime, State};
+use crate::world::CollectiveArguments;
+use crate::{completion, p2p, report};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
 enum Step {
     Send(Buffer, usize),
-    Receive(Buffer, usize),
+    Receive(BufferMut, usize),
     /// Waits for every message begun so far.
     Join,
-    Copy {
-        from: Buffer,
-        to: Buffer,
-    },
+    Copy(Buffer, BufferMut),
     Local(Box<dyn FnOnce(&mut Runtime)>),
 }
 
@@ -47,31 +46,28 @@ pub struct Schedule {
     error: Option<Error>,
 }
 
+pub type Schedules = VecDeque<Schedule>;
+
 impl Plan {
     /// Begins the communicator's next collective, which must be the one that the others begin.
     pub fn new(
-        runtime: &mut Runtime,
+        state: &State,
         comm: &Rc<Comm>,
         root: Option<usize>,
-        reduction: Option<&Reduction>,
+        reduction: Option<Reduction>,
     ) -> Result<Self> {
         let sequence = comm.sequence.replace(comm.sequence.get().wrapping_add(1));
         let context = comm.context.get().collective();
         if comm.size() > 1 || comm.is_inter() {
-            let root = root.map_or(0, |root| root as u32 + 1);
-            let op = match reduction {
-                Some(Reduction::Builtin(op, _)) => *op as u32,
-                _ => 0,
-            };
-            runtime.agree(
-                context,
-                sequence,
-                Terms {
-                    root,
-                    op,
-                    assertions: 0,
+            let arguments = CollectiveArguments {
+                root: root.map_or(0, |root| root as u32 + 1),
+                op: match reduction {
+                    Some(Reduction::Builtin(op, _)) => op as u32,
+                    _ => 0,
                 },
-            )?;
+                assertions: 0,
+            };
+            match_call(state, context, sequence, arguments)?;
         }
         Ok(Self::among(comm, context, sequence as Int & Int::MAX))
     }
@@ -90,7 +86,7 @@ impl Plan {
         self.steps.push_back(Step::Send(buffer.clone(), rank));
     }
 
-    pub fn receive(&mut self, buffer: &Buffer, rank: usize) {
+    pub fn receive(&mut self, buffer: &BufferMut, rank: usize) {
         self.steps.push_back(Step::Receive(buffer.clone(), rank));
     }
 
@@ -98,11 +94,8 @@ impl Plan {
         self.steps.push_back(Step::Join);
     }
 
-    fn copy(&mut self, from: &Buffer, to: &Buffer) {
-        self.steps.push_back(Step::Copy {
-            from: from.clone(),
-            to: to.clone(),
-        });
+    fn copy(&mut self, from: &Buffer, to: &BufferMut) {
+        self.steps.push_back(Step::Copy(from.clone(), to.clone()));
     }
 
     /// Runs `step` once every message so far is complete.
@@ -110,77 +103,71 @@ impl Plan {
         self.join();
         self.steps.push_back(Step::Local(Box::new(step)));
     }
+
+    fn route(&self) -> Route {
+        Route::new(self.comm.clone(), self.context, self.tag)
+    }
 }
 
 impl Schedule {
-    /// Takes every step that need not wait. True if there was any.
-    fn advance(&mut self, runtime: &mut Runtime) -> bool {
+    /// Takes every step that need not wait, and then completes or queues itself. True if it took any.
+    fn advance(mut self, rt: &mut Runtime) -> bool {
         let mut moved = false;
         while let Some(step) = self.plan.steps.pop_front() {
-            let Plan { context, tag, .. } = self.plan;
-            let result = match step {
-                Step::Join if self.retire_pending(runtime) => Ok(()),
-                Step::Join => {
-                    self.plan.steps.push_front(step);
-                    break;
+            if matches!(step, Step::Join) && !self.retire_pending(rt) {
+                self.plan.steps.push_front(step);
+                // With a fatal handler, the others may be waiting on a mismatch that is already known.
+                if let (Some(error), Errhandler::Fatal) =
+                    (&self.error, self.plan.comm.errhandler.get())
+                {
+                    report::fatal(error, rt.call);
                 }
-                Step::Send(buffer, rank) => {
-                    let (comm, peer) = (self.plan.comm.clone(), Some(self.plan.comm.peers[rank]));
-                    let message = Outgoing {
-                        buffer,
-                        comm,
-                        context,
-                        peer,
-                        tag,
-                        mode: Mode::Standard,
-                    };
-                    runtime
-                        .begin_send(message)
-                        .map(|request| self.pending.push(request))
-                }
-                Step::Receive(buffer, rank) => {
-                    let pattern = Pattern {
-                        context,
-                        source: rank as Int,
-                        tag,
-                    };
-                    let message = Incoming {
-                        buffer,
-                        comm: self.plan.comm.clone(),
-                        pattern,
-                    };
-                    self.pending.push(runtime.begin_receive(message));
-                    Ok(())
-                }
-                Step::Copy { from, to } => copy_own_part(&from, &to),
-                Step::Local(step) => {
-                    step(runtime);
-                    Ok(())
-                }
-            };
-            self.note(result.err());
+                rt.collectives.push_back(self);
+                return moved;
+            }
+            let error = self.take_step(rt, step).err();
+            self.error = self.error.or(error);
             moved = true;
         }
+        rt.requests[self.request].error = self.error;
+        rt.requests.complete(self.request);
         moved
     }
 
-    fn retire_pending(&mut self, runtime: &mut Runtime) -> bool {
-        while let Some(mut request) = self.pending.pop_if(|request| runtime.is_complete(*request)) {
-            self.note(runtime.retire(&mut request).1);
+    fn take_step(&mut self, rt: &mut Runtime, step: Step) -> Result<()> {
+        match step {
+            Step::Join => {}
+            Step::Send(buffer, rank) => {
+                let message = self
+                    .plan
+                    .route()
+                    .outgoing(buffer, Some(rank), Mode::Standard);
+                self.pending.push(p2p::begin_send(rt, message)?);
+            }
+            Step::Receive(buffer, rank) => {
+                let message = self.plan.route().incoming(buffer, rank as Int);
+                self.pending.push(p2p::begin_receive(rt, message));
+            }
+            Step::Copy(from, to) => copy_own_part(&from, &to)?,
+            Step::Local(step) => step(rt),
         }
-        self.pending.is_empty()
+        Ok(())
     }
 
-    fn note(&mut self, error: Option<Error>) {
-        self.error = self.error.take().or(error);
+    fn retire_pending(&mut self, rt: &mut Runtime) -> bool {
+        while let Some(mut request) = self.pending.pop_if(|it| rt.requests.is_complete(*it)) {
+            let (_, error) = completion::retire(rt, &mut request);
+            self.error = self.error.take().or(error);
+        }
+        self.pending.is_empty()
     }
 }
 
 /// A rank's message to itself.
-fn copy_own_part(from: &Buffer, to: &Buffer) -> Result<()> {
+fn copy_own_part(from: &Buffer, to: &BufferMut) -> Result<()> {
     let (sent, room) = (from.bytes(), to.bytes());
     if from.address != to.address || !Rc::ptr_eq(&from.shape, &to.shape) {
-        to.copy_from(from, sent.min(room));
+        to.copy_from(from, 0..sent.min(room));
     }
     ensure!(
         sent == room,
@@ -188,100 +175,68 @@ fn copy_own_part(from: &Buffer, to: &Buffer) -> Result<()> {
         "this rank sends {sent} bytes and expects {room} of itself"
     );
     let (sent_as, received_as) = (from.summary(), to.summary());
-    let fits = to.shape.signature.accepts(sent_as, sent);
     ensure!(
-        fits,
+        to.shape.signature.accepts(sent_as, sent),
         TYPE_MISMATCH,
         "this rank sends {sent_as} and receives it as {received_as}"
     );
     Ok(())
 }
 
-impl Runtime {
-    pub fn begin(&mut self, mut plan: Plan) -> RequestHandle {
-        plan.join();
-        let request = self.requests.insert(Request::new(
-            Some(Work::Collective),
-            Some(plan.comm.clone()),
-        ));
-        if self.checking {
-            check::collective_started(self, request, plan.context, plan.tag);
-        }
-        self.advance_schedule(Schedule {
-            plan,
-            request,
-            pending: Vec::new(),
-            error: None,
-        });
-        request
-    }
+pub fn begin(rt: &mut Runtime, mut plan: Plan) -> RequestHandle {
+    plan.join();
+    let (checker, comm) = (rt.checker, Some(plan.comm.clone()));
+    let request = rt.requests.add(Some(Work::Collective), comm);
+    checker.collective_started(rt.call, request, plan.context, plan.tag);
+    let schedule = Schedule {
+        plan,
+        request,
+        pending: Vec::new(),
+        error: None,
+    };
+    schedule.advance(rt);
+    request
+}
 
-    pub fn run(&mut self, plan: Plan) -> Result<()> {
-        let request = self.begin(plan);
-        self.finish_request(request).1.map_or(Ok(()), Err)
-    }
+pub fn run(rt: &mut Runtime, plan: Plan) -> Result<()> {
+    let request = begin(rt, plan);
+    completion::finish(rt, request)
+}
 
-    /// Gives every member of an intracommunicator the words of all, by rank.
-    pub fn exchange<const N: usize>(
-        &mut self,
-        comm: &Rc<Comm>,
-        own: [i64; N],
-    ) -> Result<Vec<[i64; N]>> {
-        Ok(self.exchange_words(comm, &own)?.as_chunks().0.to_vec())
-    }
+/// Gives every member of an intracommunicator the words of all, by rank.
+pub fn exchange<const N: usize>(
+    rt: &mut Runtime,
+    comm: &Rc<Comm>,
+    own: [i64; N],
+) -> Result<Vec<[i64; N]>> {
+    let own = BufferMut::words(&own);
+    let all = BufferMut::scratch_bytes(own.bytes() * comm.size());
+    let mut plan = Plan::new(rt, comm, None, None)?;
+    plan.allgather_adjacent(&own, &all);
+    run(rt, plan)?;
+    Ok(all.to_words().as_chunks().0.to_vec())
+}
 
-    fn exchange_words(&mut self, comm: &Rc<Comm>, own: &[i64]) -> Result<Vec<i64>> {
-        let own = self.datatypes.words(own);
-        let all = self.datatypes.scratch(own.bytes() * comm.size());
-        let mut plan = Plan::new(self, comm, None, None)?;
-        plan.allgather_adjacent(&own, &all);
-        self.run(plan)?;
-        Ok(all.to_words())
+/// Advances every collective under way. True if any took a step.
+pub fn advance(rt: &mut Runtime) -> bool {
+    let mut moved = false;
+    // A schedule is out of the list while it runs, as a user operation may call MPI.
+    for _ in 0..rt.collectives.len() {
+        moved |= rt.collectives.pop_front().is_some_and(|it| it.advance(rt));
     }
+    moved
+}
 
-    pub fn advance_schedules(&mut self) -> bool {
-        let mut moved = false;
-        // A schedule is out of the list while it runs, as a user operation may call MPI.
-        for _ in 0..self.schedules.len() {
-            if let Some(schedule) = self.schedules.pop_front() {
-                moved |= self.advance_schedule(schedule);
-            }
-        }
-        moved
-    }
-
-    fn advance_schedule(&mut self, mut schedule: Schedule) -> bool {
-        let moved = schedule.advance(self);
-        if schedule.plan.steps.is_empty() {
-            self.requests[schedule.request].error = schedule.error;
-            self.complete(schedule.request);
-        } else {
-            // With a fatal handler, the others may be waiting on a mismatch that is already known.
-            if let (Some(error), crate::error::Errhandler::Fatal) =
-                (&schedule.error, schedule.plan.comm.errhandler.get())
-            {
-                report::fatal(error, self.call);
-            }
-            self.schedules.push_back(schedule);
-        }
-        moved
-    }
-
-    pub fn describe_collective(&self, request: RequestHandle) -> String {
-        let schedule = self
-            .schedules
-            .iter()
-            .find(|schedule| schedule.request == request);
-        let pending = schedule.into_iter().flat_map(|schedule| &schedule.pending);
-        let mut peers: Vec<_> = pending
-            .filter_map(|&message| match &self.requests[message].work {
-                Some(Work::Send { peer, .. }) => Some(*peer),
-                Some(Work::Receive(receive)) => receive.peer,
-                _ => None,
-            })
-            .collect();
-        peers.sort_unstable();
-        peers.dedup();
-        format!("{} to take part in the collective", report::list(peers))
-    }
+pub fn describe_wait(state: &State, request: RequestHandle) -> String {
+    let schedule = state.collectives.iter().filter(|it| it.request == request);
+    let peer_of = |&message: &RequestHandle| match &state.requests[message].work {
+        Some(Work::Send(_, peer, _)) => Some(*peer),
+        Some(Work::Receive(receive)) => receive.peer,
+        _ => None,
+    };
+    let pending = schedule.flat_map(|schedule| &schedule.pending);
+    let peers: Vec<_> = pending.filter_map(peer_of).collect();
+    let in_order = state.transport.world.processes();
+    let ranks = list_ranks(in_order.filter(|process| peers.contains(process)));
+    format!("{ranks} to take part in the collective")
 }

@@ -24,10 +24,10 @@ impl Distribution {
             (CYCLIC, 1..) => argument as usize,
             (BLOCK, 1..) if argument as usize * processes >= length => argument as usize,
             _ => {
-                return Err(broken!(
+                bail!(
                     INVALID_ARGUMENT,
                     "distribution {kind} cannot take blocks of {argument}"
-                ));
+                );
             }
         };
         Ok(Self {

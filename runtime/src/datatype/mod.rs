@@ -1,27 +1,22 @@
 //! Datatypes (MPI 3.1 chapter 4). Lacks the external32 representation and the Fortran 90 kinds.
 
 mod basic;
-mod buffer;
-mod copy;
 mod distribution;
 mod layout;
 mod shape;
 mod signature;
-#[cfg(test)]
-mod tests;
+mod span;
 
 pub use basic::{Basic, Number};
-pub use buffer::{Buffer, STAGE, Span, bytes_at};
-pub use copy::{copy, copy_slice};
 pub use distribution::Distribution;
 pub use shape::Shape;
 pub use signature::Summary;
+pub use span::Span;
 
 use crate::abi::{Aint, Int};
 use crate::attribute::Attributes;
 use crate::error::Result;
 use crate::handle::{Handle, Table, object};
-use crate::pointer::{Address, length};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
@@ -118,39 +113,7 @@ impl Datatypes {
         self.committed(handle)
     }
 
-    /// The buffer that three arguments of a call describe.
-    #[inline(always)]
-    pub fn buffer(&self, address: Address, count: Int, handle: TypeHandle) -> Result<Buffer> {
-        let count = length(count)?;
-        Buffer::of_program(address, count, self.shape_for(count, handle)?)
-    }
-
     pub fn byte(&self) -> Rc<Shape> {
         self.predefined(Basic::BYTE).shape.clone()
-    }
-
-    /// Fresh memory for `bytes` bytes.
-    pub fn scratch(&self, bytes: usize) -> Buffer {
-        Buffer::scratch(bytes, self.byte())
-    }
-
-    /// A buffer that holds a copy of `words`.
-    pub fn words(&self, words: &[i64]) -> Buffer {
-        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_ne_bytes()).collect();
-        let buffer = self.scratch(bytes.len());
-        buffer.unpack(0, &bytes);
-        buffer
-    }
-}
-
-impl Buffer {
-    /// The inverse of `Datatypes::words`.
-    pub fn to_words(&self) -> Vec<i64> {
-        self.to_vec()
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&word| i64::from_ne_bytes(word))
-            .collect()
     }
 }

@@ -69,6 +69,10 @@ impl Shape {
         }
     }
 
+    pub fn byte() -> Rc<Self> {
+        Rc::new(Self::predefined(Basic::BYTE))
+    }
+
     pub fn lower_bound(&self) -> isize {
         self.lower.at
     }

@@ -6,14 +6,19 @@
 //! queued. Granting the lock to a waiter re-enters send progress, which runs that handler again.
 
 use crate::abi::{ANY_SOURCE, Int};
-use crate::comm::{Comm, ContextId};
-use crate::datatype::{Buffer, Span};
-use crate::p2p::{Incoming, Mode, Outgoing, Pattern};
-use crate::remote::Action;
+use crate::comm::Comm;
+use crate::datatype::Span;
+use crate::hooks::FaultModel;
+use crate::memory::{Buffer, BufferMut};
+use crate::message::{Mode, Pattern, Route};
+use crate::op::{Action, Transfer};
 use crate::request::RequestHandle;
-use crate::rma::{EpochState, Operation, SyncCall, Window};
+use crate::rma::lock;
 use crate::shm::window_lock::LockMode;
-use crate::state::Runtime;
+use crate::state::{Runtime, State};
+use crate::window::{EpochState, Operation, SyncCall, TargetBuffer, Window};
+use crate::{completion, p2p, report};
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -24,14 +29,14 @@ const GET_AND_UNLOCK: Int = 0;
 const REPLY: Int = 1;
 
 #[derive(Default)]
-pub struct Replies {
-    ports: Vec<Port>,
+pub struct Model {
+    ports: RefCell<Vec<Port>>,
     /// Gets that wait for the unlock that they will carry.
-    held: Vec<Operation>,
+    deferred: RefCell<Vec<Operation>>,
     /// The sends that occupy this rank's cells.
-    cells: Vec<RequestHandle>,
+    cells: RefCell<Vec<RequestHandle>>,
     /// Replies for which there were too few cells.
-    send_queue: VecDeque<Reply>,
+    send_queue: RefCell<VecDeque<Reply>>,
 }
 
 /// Where a window's messages go.
@@ -49,237 +54,178 @@ struct Reply {
     sent: usize,
 }
 
-impl Port {
-    fn context(&self) -> ContextId {
-        self.window.context.internal()
+impl FaultModel for Model {
+    fn window_created(&self, window: &Rc<Window>, comm: &Rc<Comm>) {
+        let (window, comm) = (window.clone(), comm.clone());
+        self.ports.borrow_mut().push(Port { window, comm });
     }
 
-    fn pattern(&self, source: Int, tag: Int) -> Pattern {
-        Pattern {
-            context: self.context(),
-            source,
-            tag,
+    /// Keeps the latest get of an exclusive epoch for the unlock, and performs anything else.
+    fn perform(&self, state: &State, operation: Operation, has_request: bool) {
+        let (member, target) = (operation.member(), &operation.target);
+        let is_get = operation.action == Action::Read && target.len() > 0 && !has_request;
+        let exclusive = member.epoch.get() == EpochState::Locked(LockMode::Exclusive);
+        if !is_get || !exclusive || member.memory.is_mapped() {
+            return operation.perform(&state.transport);
+        }
+        if let Some(earlier) = self.take_deferred(target.window(), target.rank()) {
+            earlier.perform(&state.transport);
+        }
+        self.deferred.borrow_mut().push(operation);
+    }
+
+    fn synchronize(&self, rt: &mut Runtime, window: &Window, call: SyncCall) -> bool {
+        if let SyncCall::Flush(_) | SyncCall::FlushLocal(_) = call {
+            for get in self.deferred.take() {
+                get.perform(&rt.transport);
+            }
+        }
+        let SyncCall::Unlock(target, _) = call else {
+            return false;
+        };
+        let is_this = |port: &&Port| port.window.context == window.context;
+        let port = self.ports.borrow().iter().find(is_this).cloned();
+        let carrier = port.zip(self.take_deferred(window, target));
+        carrier
+            .map(|(port, get)| port.get_and_unlock(rt, &get))
+            .is_some()
+    }
+
+    fn progress(&self, rt: &mut Runtime) -> bool {
+        self.ports.borrow_mut().retain(|Port { window, .. }| {
+            let live = rt.objects.windows.find(window.handle);
+            live.is_some_and(|live| Rc::ptr_eq(live, window))
+        });
+        let (ports, mut moved) = (self.ports.borrow().clone(), false);
+        for port in ports {
+            let Some(mut reply) = port.serve(rt) else {
+                continue;
+            };
+            if self.send_queue.borrow().is_empty() && self.fill_cells(rt, &mut reply) {
+                self.complete(rt, &reply);
+            } else {
+                self.send_queue.borrow_mut().push_back(reply);
+            }
+            moved = true;
+        }
+        moved | self.send_progress(rt)
+    }
+}
+
+impl Port {
+    fn route(&self, tag: Int) -> Route {
+        Route::new(self.comm.clone(), self.window.context.internal(), tag)
+    }
+
+    fn send(&self, rt: &mut Runtime, buffer: Buffer, rank: usize, tag: Int) -> RequestHandle {
+        let message = self
+            .route(tag)
+            .outgoing(buffer, Some(rank), Mode::Synchronous);
+        p2p::begin_send(rt, message).expect("only a buffered send can fail to start")
+    }
+
+    /// Asks the target for the get's runs, each as an offset into its window and a length.
+    fn get_and_unlock(&self, rt: &mut Runtime, get: &Operation) {
+        let (bytes, target, base) = (
+            get.target.len(),
+            get.target.rank(),
+            get.member().memory.base(),
+        );
+        let mut runs = Vec::new();
+        let mut add = |address, length| runs.extend([(address - base) as i64, length as i64]);
+        get.target.span().runs(0..bytes, &mut add);
+        let (runs, data) = (BufferMut::words(&runs), BufferMut::scratch_bytes(bytes));
+        let mut requests = vec![self.send(rt, runs.read_only(), target, GET_AND_UNLOCK)];
+        for start in (0..bytes).step_by(CELL_BYTES) {
+            let cell = data.slice(start, CELL_BYTES.min(bytes - start));
+            let message = self.route(REPLY).incoming(cell, target as Int);
+            requests.push(p2p::begin_receive(rt, message));
+        }
+        completion::wait_and_release(rt, &requests);
+        if let Some(result) = &get.result {
+            result.copy_from(&data, 0..bytes);
         }
     }
 
-    fn send(&self, runtime: &mut Runtime, buffer: Buffer, rank: usize, tag: Int) -> RequestHandle {
-        let (comm, peer) = (self.comm.clone(), Some(self.window.group[rank]));
-        let message = Outgoing {
-            buffer,
-            comm,
-            context: self.context(),
-            peer,
-            tag,
-            mode: Mode::Synchronous,
-        };
-        runtime
-            .begin_send(message)
-            .expect("only a buffered send can fail to start")
-    }
-
-    fn receive(
-        &self,
-        runtime: &mut Runtime,
-        buffer: Buffer,
-        source: Int,
-        tag: Int,
-    ) -> RequestHandle {
-        runtime.begin_receive(Incoming {
-            buffer,
-            comm: self.comm.clone(),
-            pattern: self.pattern(source, tag),
+    /// Reads the data for a get, if one has come.
+    fn serve(self, rt: &mut Runtime) -> Option<Reply> {
+        let route = self.route(GET_AND_UNLOCK);
+        let pattern = Pattern::new(route.context, ANY_SOURCE, route.tag);
+        let status = rt.messages.find_unexpected(pattern)?.status();
+        let runs = BufferMut::scratch_bytes(status.bytes());
+        p2p::receive(rt, route.incoming(runs.clone(), status.source));
+        let (runs, mut filled) = (runs.to_words(), 0);
+        let runs = runs.as_chunks::<2>().0;
+        let data = BufferMut::scratch_bytes(runs.iter().map(|run| run[1] as usize).sum());
+        for &[offset, length] in runs {
+            let (window, length) = (self.window.clone(), length as usize);
+            let span = Span::new(0, length, rt.objects.datatypes.byte());
+            let run = TargetBuffer::new(window, self.window.rank, offset.into(), span, length);
+            let run = run.unwrap_or_else(|error| report::fatal(&error, rt.call));
+            let into = data.slice(filled, length);
+            run.execute(
+                &rt.transport.peer_memory,
+                &Transfer::read(&into, length, false),
+            );
+            filled += length;
+        }
+        Some(Reply {
+            port: self,
+            origin: status.source as usize,
+            data: data.read_only(),
+            sent: 0,
         })
     }
 }
 
-pub fn open(runtime: &mut Runtime, window: &Rc<Window>, comm: &Rc<Comm>) {
-    runtime.faults.replies.ports.push(Port {
-        window: window.clone(),
-        comm: comm.clone(),
-    });
-}
-
-/// Keeps the latest get of an exclusive epoch for the unlock, and performs anything else.
-pub fn hold_back(runtime: &mut Runtime, operation: Operation) {
-    let member = &operation.window.members[operation.target];
-    let exclusive = member.epoch.get()
-        == EpochState::Locked {
-            mode: LockMode::Exclusive,
-            taken: true,
-        };
-    if operation.action != Action::Read || member.direct || !exclusive || operation.bytes() == 0 {
-        return operation.perform(runtime);
+impl Model {
+    fn take_deferred(&self, window: &Window, rank: usize) -> Option<Operation> {
+        let mut deferred = self.deferred.borrow_mut();
+        let mut targets = deferred.iter().map(|get| &get.target);
+        let index =
+            targets.position(|it| it.window().context == window.context && it.rank() == rank)?;
+        Some(deferred.remove(index))
     }
-    if let Some(earlier) = take_held(runtime, &operation.window, operation.target) {
-        earlier.perform(runtime);
+
+    /// Sends as much of a reply as there are free cells for. True if none of it is left.
+    fn fill_cells(&self, rt: &mut Runtime, reply: &mut Reply) -> bool {
+        let mut cells = self.cells.take();
+        cells.retain(|&cell| !completion::release_if_complete(rt, cell));
+        while cells.len() < CELLS && reply.sent < reply.data.count {
+            let length = CELL_BYTES.min(reply.data.count - reply.sent);
+            let cell = reply.data.slice(reply.sent, length);
+            reply.sent += length;
+            cells.push(reply.port.send(rt, cell, reply.origin, REPLY));
+        }
+        self.cells.replace(cells);
+        reply.sent == reply.data.count
     }
-    runtime.faults.replies.held.push(operation);
-}
 
-fn take_held(runtime: &mut Runtime, window: &Rc<Window>, target: usize) -> Option<Operation> {
-    let held = &mut runtime.faults.replies.held;
-    let index = held
-        .iter()
-        .position(|get| Rc::ptr_eq(&get.window, window) && get.target == target)?;
-    Some(held.remove(index))
-}
-
-/// True if the call was an unlock that a get has carried.
-pub fn synchronize(runtime: &mut Runtime, window: &Rc<Window>, call: SyncCall) -> bool {
-    let is_this = |port: &Port| Rc::ptr_eq(&port.window, window);
-    match call {
-        SyncCall::Unlock { target, .. } => {
-            let port = runtime
-                .faults
-                .replies
-                .ports
-                .iter()
-                .find(|port| is_this(port))
-                .cloned();
-            if let (Some(port), Some(get)) = (port, take_held(runtime, window, target)) {
-                get_and_unlock(runtime, &port, &get);
-                return true;
+    fn send_progress(&self, rt: &mut Runtime) -> bool {
+        let (first, mut moved) = (|| self.send_queue.borrow().front().cloned(), false);
+        while let Some(mut reply) = first() {
+            let finished = self.fill_cells(rt, &mut reply);
+            self.send_queue.borrow_mut()[0].sent = reply.sent;
+            if !finished {
+                break;
             }
+            // The defect is the order of these two lines.
+            self.complete(rt, &reply);
+            self.send_queue.borrow_mut().pop_front();
+            moved = true;
         }
-        SyncCall::Flush { .. } => {
-            for get in std::mem::take(&mut runtime.faults.replies.held) {
-                get.perform(runtime);
-            }
+        moved
+    }
+
+    /// A reply's completion handler.
+    fn complete(&self, rt: &mut Runtime, reply: &Reply) {
+        let (window, me) = (&reply.port.window, reply.port.window.rank);
+        let is_remote = |rank| rank != me && rank != reply.origin;
+        let has_remote_waiter = lock::waiters(window, me).any(is_remote);
+        lock::release(rt, window, me, LockMode::Exclusive);
+        if has_remote_waiter {
+            // The grant is a packet, and sending one first drives the queue.
+            self.send_progress(rt);
         }
-        _ => {}
-    }
-    false
-}
-
-fn get_and_unlock(runtime: &mut Runtime, port: &Port, get: &Operation) {
-    let (bytes, mut runs) = (get.bytes(), Vec::new());
-    get.memory.runs(0..bytes, &mut |address, length| {
-        runs.extend([address as i64, length as i64])
-    });
-    let data = runtime.datatypes.scratch(bytes);
-    let mut requests = vec![port.send(
-        runtime,
-        runtime.datatypes.words(&runs),
-        get.target,
-        GET_AND_UNLOCK,
-    )];
-    for start in (0..bytes).step_by(CELL_BYTES) {
-        let cell = data.slice(start, CELL_BYTES.min(bytes - start));
-        requests.push(port.receive(runtime, cell, get.target as Int, REPLY));
-    }
-    runtime.wait_for_all(&requests);
-    requests
-        .into_iter()
-        .for_each(|request| runtime.abandon(request));
-    if let Some(result) = &get.result {
-        result.copy_from(&data, bytes);
-    }
-}
-
-pub fn progress(runtime: &mut Runtime) -> bool {
-    let Runtime {
-        faults, windows, ..
-    } = runtime;
-    faults.replies.ports.retain(|port| {
-        windows
-            .find(port.window.handle)
-            .is_some_and(|it| Rc::ptr_eq(it, &port.window))
-    });
-    let mut moved = false;
-    for port in runtime.faults.replies.ports.clone() {
-        moved |= serve(runtime, port);
-    }
-    moved | send_progress(runtime)
-}
-
-/// Answers a get that has come.
-fn serve(runtime: &mut Runtime, port: Port) -> bool {
-    let Some(message) = runtime
-        .messaging
-        .find_unexpected(port.pattern(ANY_SOURCE, GET_AND_UNLOCK))
-    else {
-        return false;
-    };
-    let status = message.status();
-    let runs = runtime.datatypes.scratch(status.bytes());
-    let request = port.receive(runtime, runs.clone(), status.source, GET_AND_UNLOCK);
-    runtime.finish_request(request);
-    let runs = runs.to_words();
-    let runs = runs.as_chunks::<2>().0;
-    let data = runtime
-        .datatypes
-        .scratch(runs.iter().map(|&[_, length]| length as usize).sum());
-    let mut filled = 0;
-    for &[address, length] in runs {
-        let span = Span {
-            address: address as usize,
-            count: length as usize,
-            shape: runtime.datatypes.byte(),
-        };
-        // SAFETY: the origin has checked the get against this rank's window.
-        data.slice(filled, span.count)
-            .copy_from(&unsafe { Buffer::assume(span) }, length as usize);
-        filled += length as usize;
-    }
-    let mut reply = Reply {
-        port,
-        origin: status.source as usize,
-        data,
-        sent: 0,
-    };
-    if runtime.faults.replies.send_queue.is_empty() && fill_cells(runtime, &mut reply) {
-        complete(runtime, &reply);
-    } else {
-        runtime.faults.replies.send_queue.push_back(reply);
-    }
-    true
-}
-
-/// Sends as much of a reply as there are free cells for. True if none of it is left.
-fn fill_cells(runtime: &mut Runtime, reply: &mut Reply) -> bool {
-    let mut cells = std::mem::take(&mut runtime.faults.replies.cells);
-    for free in cells
-        .extract_if(.., |&mut cell| runtime.is_complete(cell))
-        .collect::<Vec<_>>()
-    {
-        runtime.abandon(free);
-    }
-    while cells.len() < CELLS && reply.sent < reply.data.count {
-        let cell = reply
-            .data
-            .slice(reply.sent, CELL_BYTES.min(reply.data.count - reply.sent));
-        reply.sent += cell.count;
-        cells.push(reply.port.send(runtime, cell, reply.origin, REPLY));
-    }
-    runtime.faults.replies.cells = cells;
-    reply.sent == reply.data.count
-}
-
-fn send_progress(runtime: &mut Runtime) -> bool {
-    let mut moved = false;
-    while let Some(mut reply) = runtime.faults.replies.send_queue.front().cloned() {
-        let finished = fill_cells(runtime, &mut reply);
-        runtime.faults.replies.send_queue[0].sent = reply.sent;
-        if !finished {
-            break;
-        }
-        // The defect is the order of these two lines.
-        complete(runtime, &reply);
-        runtime.faults.replies.send_queue.pop_front();
-        moved = true;
-    }
-    moved
-}
-
-/// A reply's completion handler.
-fn complete(runtime: &mut Runtime, reply: &Reply) {
-    let window = &reply.port.window;
-    let has_remote_waiter = window
-        .lock_waiters(window.rank)
-        .any(|rank| rank != window.rank && rank != reply.origin);
-    runtime.release_lock(window, window.rank, LockMode::Exclusive);
-    if has_remote_waiter {
-        // The grant is a packet, and sending one first drives the queue.
-        send_progress(runtime);
     }
 }

@@ -2,12 +2,13 @@
 
 use super::Builtin::{self, *};
 use crate::datatype::{Basic, Number};
+use crate::memory::{Located, View, ViewMut};
 use std::ops::{Add, Mul, Sub};
 use std::sync::OnceLock;
 
-/// Combines `bytes` of packed elements at the first pointer into those at the second.
+/// Combines the packed elements of an operand into those of a target.
 #[derive(Clone, Copy)]
-pub struct Kernel(unsafe fn(*const u8, *mut u8, usize));
+pub struct Kernel(fn(View, ViewMut));
 
 impl Kernel {
     #[inline]
@@ -25,51 +26,24 @@ impl Kernel {
     }
 
     #[inline]
-    pub fn apply(self, operand: &[u8], target: &mut [u8]) {
+    pub fn apply(self, operand: View, target: ViewMut) {
         invariant!(operand.len() == target.len());
-        // SAFETY: both ranges have this length, and a kernel needs no alignment.
-        unsafe { self.0(operand.as_ptr(), target.as_mut_ptr(), target.len()) }
-    }
-}
-
-/// # Safety
-/// Both pointers are valid for `bytes`, and every bit pattern is a `T`.
-#[inline(always)]
-unsafe fn fold<T: Copy>(from: *const u8, to: *mut u8, bytes: usize, combine: impl Fn(T, T) -> T) {
-    let (from, to) = (from.cast::<T>(), to.cast::<T>());
-    for index in 0..bytes / size_of::<T>() {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let (operand, target) = (from.add(index), to.add(index));
-            target.write_unaligned(combine(operand.read_unaligned(), target.read_unaligned()));
-        }
+        self.0(operand, target);
     }
 }
 
 /// A kernel for `$type`, which the compiler vectorises for the baseline processor.
 macro_rules! kernel {
     ($type:ty, $combine:expr) => {
-        // SAFETY: `Kernel::apply` passes valid ranges, and the types here are plain numbers.
-        Some(Kernel(|from, to, bytes| unsafe {
-            fold::<$type>(from, to, bytes, $combine)
-        }))
+        Some(Kernel(|from, to| to.combine::<$type>(from, $combine)))
     };
 }
 
 /// Likewise, with a second copy for AVX2. Kept for the common operations, as it costs build time.
 macro_rules! wide_kernel {
-    ($type:ty, $combine:expr) => {{
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            #[target_feature(enable = "avx2")]
-            unsafe fn wide(from: *const u8, to: *mut u8, bytes: usize) {
-                // SAFETY: as in `kernel`.
-                unsafe { fold::<$type>(from, to, bytes, $combine) }
-            }
-            return Some(Kernel(wide));
-        }
-        kernel!($type, $combine)
-    }};
+    ($type:ty, $combine:expr) => {
+        Some(Kernel(|from, to| to.combine_wide::<$type>(from, $combine)))
+    };
 }
 
 macro_rules! ordering {
@@ -122,8 +96,8 @@ macro_rules! complex {
 macro_rules! located {
     ($value:ty, $index:ty, $op:expr) => {
         match $op {
-            Maxloc => kernel!(Located<$value, $index>, |a, b| a.best(b, |a, b| a > b)),
-            Minloc => kernel!(Located<$value, $index>, |a, b| a.best(b, |a, b| a < b)),
+            Maxloc => kernel!(Located<$value, $index>, |a, b| best(a, b, |a, b| a > b)),
+            Minloc => kernel!(Located<$value, $index>, |a, b| best(a, b, |a, b| a < b)),
             _ => None,
         }
     };
@@ -136,28 +110,27 @@ where
     [a * c - b * d, a * d + b * c]
 }
 
-#[derive(Clone, Copy)]
-#[repr(C, packed)]
-struct Located<V: Copy, I: Copy>(V, I);
-
-impl<V: Copy + PartialOrd, I: Copy + PartialOrd> Located<V, I> {
-    /// The better value, and of equal values the lower index.
-    fn best(self, other: Self, better: impl Fn(V, V) -> bool) -> Self {
-        let (Self(value, index), Self(other_value, other_index)) = (self, other);
-        let wins = better(value, other_value) || value == other_value && index < other_index;
-        if wins { self } else { other }
-    }
+/// The better value, and of equal values the lower index.
+fn best<V, I>(
+    one: Located<V, I>,
+    other: Located<V, I>,
+    better: impl Fn(V, V) -> bool,
+) -> Located<V, I>
+where
+    V: Copy + PartialOrd,
+    I: Copy + PartialOrd,
+{
+    let (Located(value, index), Located(other_value, other_index)) = (one, other);
+    let wins = better(value, other_value) || value == other_value && index < other_index;
+    if wins { one } else { other }
 }
 
 fn choose(op: Builtin, basic: Basic) -> Option<Kernel> {
     #[cfg(target_arch = "x86_64")]
     use crate::sys::long_double::LongDouble;
     match (op, basic.describe().number, basic.size()) {
-        (NoOp, ..) => Some(Kernel(|_, _, _| ())),
-        // SAFETY: `Kernel::apply` passes valid ranges.
-        (Replace, ..) => Some(Kernel(|from, to, bytes| unsafe {
-            crate::datatype::copy(from, to, bytes)
-        })),
+        (NoOp, ..) => Some(Kernel(|_, _| ())),
+        (Replace, ..) => Some(Kernel(|from, to| to.copy_from(from))),
         (_, Number::Signed, size) => choose_integer(op, size, true),
         (_, Number::Unsigned, size)
         | (Land | Lor | Lxor, Number::Logical, size)

@@ -1,16 +1,19 @@
-//! Reduction operations (MPI 3.1 section 5.9).
+//! Reduction operations (MPI 3.1 section 5.9), and what one-sided operations do to memory.
 
 mod kernel;
+#[cfg(test)]
+mod tests;
+mod transfer;
 
 pub use kernel::Kernel;
+pub use transfer::{Action, Transfer};
 
-use crate::abi::Int;
-use crate::datatype::{Basic, Buffer, Number, Shape, TypeHandle};
+use crate::callback::{ReduceFunction, Unlock};
+use crate::datatype::{Basic, Number, Shape, TypeHandle};
 use crate::error::Result;
 use crate::handle::{Handle, Table, object};
+use crate::memory::{Buffer, BufferMut, View, ViewMut};
 use crate::report;
-use crate::state::Runtime;
-use std::ffi::c_void;
 
 object!(Op, 0x1800_0000, "operation", INVALID_OP);
 
@@ -78,13 +81,11 @@ impl Builtin {
     }
 }
 
-pub type UserFunction = unsafe extern "C" fn(*mut c_void, *mut c_void, *mut Int, *mut TypeHandle);
-
 #[derive(Clone, Copy)]
 pub enum Op {
     Builtin(Builtin),
     User {
-        function: UserFunction,
+        function: ReduceFunction,
         commutes: bool,
     },
 }
@@ -106,61 +107,48 @@ impl Op {
 #[derive(Clone, Copy)]
 pub enum Reduction {
     Builtin(Builtin, Kernel),
-    User(UserFunction, TypeHandle),
+    User(ReduceFunction, TypeHandle),
 }
 
 impl Reduction {
-    pub fn new(runtime: &Runtime, op: Handle<Op>, datatype: TypeHandle) -> Result<Self> {
-        let shape = runtime.datatypes.committed(datatype)?;
-        let builtin = match *runtime.ops.get(op)? {
+    pub fn new(op: Op, datatype: TypeHandle, shape: &Shape) -> Result<Self> {
+        let builtin = match op {
             Op::User { function, .. } => return Ok(Self::User(function, datatype)),
             Op::Builtin(builtin) => builtin,
         };
         let one_sided = matches!(builtin, Builtin::Replace | Builtin::NoOp);
+        let name = || builtin.name();
         ensure!(
             !one_sided,
             UNDEFINED_REDUCTION,
             "{} is only for one-sided calls",
-            builtin.name()
+            name()
         );
         let Some(basic) = shape.element else {
-            return Err(broken!(
-                UNDEFINED_REDUCTION,
-                "{} needs a predefined type",
-                builtin.name()
-            ));
+            bail!(UNDEFINED_REDUCTION, "{} needs a predefined type", name());
         };
         Ok(Self::Builtin(builtin, builtin.kernel(basic)?))
     }
 
     /// Fresh memory for `count` elements, in the layout on which the operation works.
-    pub fn scratch(&self, count: usize, shape: &std::rc::Rc<Shape>) -> Buffer {
+    pub fn scratch(&self, count: usize, shape: &std::rc::Rc<Shape>) -> BufferMut {
         match self {
-            Self::Builtin(..) => Buffer::packed_scratch(count, shape),
-            Self::User(..) => Buffer::scratch(count, shape.clone()),
+            Self::Builtin(..) => BufferMut::packed_scratch(count, shape),
+            Self::User(..) => BufferMut::scratch(count, shape.clone()),
         }
     }
 
     /// `right = left op right`. For a user operation both have the datatype's own layout.
-    pub fn apply(&self, runtime: &mut Runtime, left: &Buffer, right: &Buffer) {
-        match *self {
-            Self::Builtin(_, kernel) => {
-                let in_place =
-                    left.with_run(|left| right.with_run(|right| kernel.apply(left, right)));
-                if in_place.flatten().is_none() {
-                    let mut packed = right.to_vec();
-                    kernel.apply(&left.to_vec(), &mut packed);
-                    right.unpack(0, &packed);
-                }
+    pub fn apply(&self, rt: &mut impl Unlock, left: &Buffer, right: &BufferMut) {
+        match (*self, left.as_run().zip(right.as_run_mut())) {
+            (Self::Builtin(_, kernel), Some((left, right))) => kernel.apply(left, right),
+            (Self::Builtin(_, kernel), None) => {
+                let mut packed = right.to_vec();
+                kernel.apply(View::of(&left.to_vec()), ViewMut::of(&mut packed));
+                right.unpack(0, View::of(&packed));
             }
-            Self::User(..) if right.count == 0 => {}
-            Self::User(function, mut datatype) => {
-                let (mut count, left, right) = (right.count as Int, left.address, right.address);
-                // SAFETY: the program gave this function for buffers of this type.
-                runtime.outside(|| unsafe {
-                    function(left as _, right as _, &mut count, &mut datatype)
-                });
-            }
+            (Self::User(..), _) if right.count == 0 => {}
+            (Self::User(function, datatype), _) => function.call(rt, left, right, datatype),
         }
     }
 }

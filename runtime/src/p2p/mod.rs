@@ -1,331 +1,147 @@
 //! Point-to-point communication (MPI 3.1 chapter 3).
 
-mod plain;
+pub mod buffered;
+pub mod fast_path;
 mod protocol;
-mod transport;
+#[allow(unsafe_code)]
+mod rendezvous;
+mod send_queue;
 
-pub use plain::Envelope;
-pub use protocol::Message;
-pub use transport::Lane;
+pub use protocol::{Message, advance, cancel_receive, cancel_send};
 
-use crate::abi::{ANY_SOURCE, ANY_TAG, BSEND_OVERHEAD, Int, PROC_NULL, Status};
-use crate::check;
+use crate::abi::{PROC_NULL, Status};
 use crate::comm::{Comm, ContextId};
-use crate::datatype::Buffer;
+use crate::completion::{self, Outcome};
 use crate::error::Result;
-use crate::fault::Faults;
 use crate::handle::{Handle, Table};
-use crate::request::{Outcome, Receive, Request, RequestHandle, Work, describe_receive};
-use crate::state::Runtime;
-use crate::world::{Process, World};
+use crate::memory::BufferMut;
+use crate::message::{Incoming, Mode, Outgoing, Pattern, describe_receive};
+use crate::progress;
+use crate::request::{RequestHandle, Work};
+use crate::state::{Runtime, State};
 use std::collections::VecDeque;
 use std::rc::Rc;
-use transport::Transport;
 
-pub struct Messaging {
-    pub transport: Transport,
+#[derive(Default)]
+pub struct Messages {
     /// Receives without a message, and messages without a receive, oldest first.
     posted: VecDeque<(Pattern, RequestHandle)>,
     unexpected: VecDeque<Message>,
-    awaited: Option<plain::Awaited>,
+    blocked_receive: Option<fast_path::BlockedReceive>,
     /// Messages that a matched probe has set aside.
-    pub probed: Table<Message>,
-    pub attached: Option<Attached>,
+    probed: Table<Message>,
+    send_queues: Vec<send_queue::SendQueue>,
+    attached: Option<buffered::Attached>,
 }
 
-/// The buffer of `MPI_Buffer_attach`. Messages are copied elsewhere; it only sets their limit.
-pub struct Attached {
-    pub address: usize,
-    pub size: usize,
-    used: usize,
-    /// The sends under way, and what each takes of the buffer.
-    sends: Vec<(RequestHandle, usize)>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Mode {
-    Standard,
-    Buffered,
-    Synchronous,
-    Ready,
-}
-
-#[derive(Clone)]
-pub struct Outgoing {
-    pub buffer: Buffer,
-    pub comm: Rc<Comm>,
-    pub context: ContextId,
-    /// `None` for `MPI_PROC_NULL`.
-    pub peer: Option<Process>,
-    pub tag: Int,
-    pub mode: Mode,
-}
-
-#[derive(Clone)]
-pub struct Incoming {
-    pub buffer: Buffer,
-    pub comm: Rc<Comm>,
-    pub pattern: Pattern,
-}
-
-/// The messages that a receive or probe will take.
-#[derive(Clone, Copy)]
-pub struct Pattern {
-    pub context: ContextId,
-    pub source: Int,
-    pub tag: Int,
-}
-
-impl Outgoing {
-    #[inline]
-    pub fn new(buffer: Buffer, comm: Rc<Comm>, rank: Int, tag: Int, mode: Mode) -> Result<Self> {
-        let peer = if rank == PROC_NULL {
-            None
-        } else {
-            Some(comm.peers[comm.peers.check_rank(rank)?])
-        };
-        ensure!(tag >= 0, INVALID_TAG, "the tag {tag} is negative");
-        Ok(Self {
-            buffer,
-            context: comm.context.get(),
-            comm,
-            peer,
-            tag,
-            mode,
-        })
-    }
-}
-
-impl Pattern {
-    #[inline]
-    pub fn new(comm: &Comm, source: Int, tag: Int) -> Result<Self> {
-        if source != ANY_SOURCE && source != PROC_NULL {
-            comm.peers.check_rank(source)?;
-        }
-        ensure!(tag >= ANY_TAG, INVALID_TAG, "the tag {tag} is negative");
-        Ok(Self {
-            context: comm.context.get(),
-            source,
-            tag,
-        })
-    }
-
-    #[inline]
-    fn peer(&self, comm: &Comm) -> Option<Process> {
-        comm.peers.get(self.source as usize).copied()
-    }
-}
-
-impl Messaging {
-    pub fn new(world: &World, me: Process, faults: &Faults) -> Self {
-        Self {
-            transport: Transport::new(world, me, faults),
-            posted: VecDeque::new(),
-            unexpected: VecDeque::new(),
-            awaited: None,
-            probed: Table::default(),
-            attached: None,
-        }
-    }
-
+impl Messages {
     pub fn find_unexpected(&self, pattern: Pattern) -> Option<&Message> {
-        self.unexpected
-            .iter()
-            .find(|message| pattern.fits(&message.header))
+        self.unexpected.iter().find(|it| pattern.fits(&it.header))
     }
 
     #[inline]
-    pub fn take_unexpected(&mut self, pattern: Pattern) -> Option<Message> {
-        let index = self
-            .unexpected
-            .iter()
-            .position(|message| pattern.fits(&message.header))?;
+    fn take_unexpected(&mut self, pattern: Pattern) -> Option<Message> {
+        let fits = |message: &Message| pattern.fits(&message.header);
+        let index = self.unexpected.iter().position(fits)?;
         self.unexpected.remove(index)
     }
+
+    /// Keeps the message that a probe has just found for a matched receive.
+    pub fn set_aside(&mut self, pattern: Pattern) -> Option<Handle<Message>> {
+        let message = self.take_unexpected(pattern)?;
+        Some(self.probed.insert(message))
+    }
 }
 
-impl Runtime {
-    #[inline]
-    pub fn send(&mut self, message: Outgoing) -> Result<()> {
-        if message
-            .peer
-            .is_none_or(|peer| self.send_at_once(&message, peer))
-        {
-            return Ok(());
-        }
-        let request = self.begin_send(message)?;
-        self.finish_request(request).1.map_or(Ok(()), Err)
+#[inline]
+pub fn send(rt: &mut Runtime, message: Outgoing) -> Result<()> {
+    if message.peer.is_none() || fast_path::send_at_once(rt, &message) {
+        return Ok(());
     }
+    let request = begin_send(rt, message)?;
+    completion::finish(rt, request)
+}
 
-    pub fn begin_send(&mut self, message: Outgoing) -> Result<RequestHandle> {
-        let request = self
-            .requests
-            .insert(Request::new(None, Some(message.comm.clone())));
-        self.start_send(request, message)
-            .inspect_err(|_| self.abandon(request))?;
-        Ok(request)
-    }
+pub fn begin_send(rt: &mut Runtime, message: Outgoing) -> Result<RequestHandle> {
+    let request = rt.requests.add(None, Some(message.comm.clone()));
+    start_send(rt, request, message).inspect_err(|_| completion::release(rt, request))?;
+    Ok(request)
+}
 
-    pub fn start_send(&mut self, request: RequestHandle, message: Outgoing) -> Result<()> {
-        let Some(peer) = message.peer else {
-            return Ok(());
-        };
-        if self.checking {
-            check::send_started(self, request, &message);
-        }
-        if message.mode == Mode::Buffered {
-            return self.send_buffered(message, peer);
-        }
-        if !self.send_at_once(&message, peer) {
-            self.transmit(request, message, peer);
-        }
-        Ok(())
+pub fn start_send(rt: &mut Runtime, request: RequestHandle, message: Outgoing) -> Result<()> {
+    let Some(peer) = message.peer else {
+        return Ok(());
+    };
+    rt.checker.send_started(rt.call, request, &message);
+    if message.mode == Mode::Buffered {
+        return buffered::send(rt, message, peer);
     }
+    if !fast_path::send_at_once(rt, &message) {
+        protocol::transmit(rt, request, message, peer);
+    }
+    Ok(())
+}
 
-    fn send_buffered(&mut self, message: Outgoing, peer: Process) -> Result<()> {
-        let needed = message.buffer.bytes() + BSEND_OVERHEAD;
-        let free = |runtime: &Self| {
-            runtime
-                .messaging
-                .attached
-                .as_ref()
-                .map_or(0, |it| it.size - it.used)
-        };
-        if needed > free(self) {
-            self.progress();
-            self.reclaim_attached();
-        }
-        let free = free(self);
-        let attached = self.messaging.attached.as_mut().filter(|_| needed <= free);
-        let Some(attached) = attached else {
-            return Err(broken!(
-                BUFFER_EXHAUSTED,
-                "{needed} bytes are needed and {free} are attached and free"
-            ));
-        };
-        let request = self.requests.insert(Request::new(None, None));
-        attached.used += needed;
-        attached.sends.push((request, needed));
-        self.transmit(
-            request,
-            Outgoing {
-                buffer: message.buffer.snapshot(),
-                ..message
-            },
-            peer,
-        );
-        Ok(())
-    }
+#[inline]
+pub fn receive(rt: &mut Runtime, message: Incoming) -> Outcome {
+    let request = rt.requests.add(None, None);
+    start_receive(rt, request, message);
+    completion::wait(rt, request)
+}
 
-    fn reclaim_attached(&mut self) {
-        let Some(mut attached) = self.messaging.attached.take() else {
-            return;
-        };
-        attached.sends.retain(|&(request, size)| {
-            let complete = self.is_complete(request);
-            if complete {
-                attached.used -= size;
-                self.abandon(request);
-            }
-            !complete
-        });
-        self.messaging.attached = Some(attached);
-    }
+pub fn begin_receive(state: &mut State, message: Incoming) -> RequestHandle {
+    let request = state.requests.add(None, Some(message.comm.clone()));
+    start_receive(state, request, message);
+    request
+}
 
-    pub fn attach_buffer(&mut self, address: usize, size: usize) -> Result<()> {
-        ensure!(
-            self.messaging.attached.is_none(),
-            INVALID_BUFFER,
-            "a buffer is attached already"
-        );
-        self.messaging.attached = Some(Attached {
-            address,
-            size,
-            used: 0,
-            sends: Vec::new(),
-        });
-        Ok(())
+/// Gives a receive the first message that fits, or leaves it to wait for one.
+#[inline]
+pub fn start_receive(state: &mut State, request: RequestHandle, message: Incoming) {
+    let (buffer, pattern, call) = (message.buffer, message.pattern, state.call);
+    if pattern.source == PROC_NULL {
+        state.requests[request].status = Status::FROM_PROC_NULL;
+        return;
     }
+    let (checker, peer) = (state.checker, pattern.peer(&message.comm));
+    checker.receive_started(call, request, &buffer, pattern.context);
+    state.requests[request].work = Some(Work::receive(buffer, peer, pattern.tag));
+    match state.messages.take_unexpected(pattern) {
+        Some(message) => message.accept(state, request),
+        None => state.messages.posted.push_back((pattern, request)),
+    }
+}
 
-    pub fn detach_buffer(&mut self) -> Option<Attached> {
-        let attached = self.messaging.attached.take()?;
-        let sends: Vec<_> = attached.sends.iter().map(|entry| entry.0).collect();
-        self.wait_for_all(&sends);
-        sends.into_iter().for_each(|request| self.abandon(request));
-        Some(attached)
-    }
+/// Begins to receive a message that a matched probe has set aside.
+pub fn begin_matched(
+    state: &mut State,
+    handle: Handle<Message>,
+    buffer: BufferMut,
+) -> Result<RequestHandle> {
+    let message = state.messages.probed.remove(handle)?;
+    let (checker, context) = (state.checker, ContextId(message.header.context));
+    let has_context = |comm: &&Rc<Comm>| comm.context.get() == context;
+    let comm = state.objects.comms.values().find(has_context).cloned();
+    let work = Work::receive(buffer.clone(), Some(message.peer), message.header.tag);
+    let request = state.requests.add(Some(work), comm);
+    checker.receive_started(state.call, request, &buffer, context);
+    message.accept(state, request);
+    Ok(request)
+}
 
-    #[inline]
-    pub fn receive(&mut self, message: Incoming) -> Outcome {
-        let request = self.requests.insert(Request::new(None, None));
-        self.start_receive(request, message);
-        self.finish_request(request)
+/// Looks for a message, and with `block` waits for one.
+pub fn probe(rt: &mut Runtime, comm: &Comm, pattern: Pattern, block: bool) -> Option<Status> {
+    if pattern.source == PROC_NULL {
+        return Some(Status::FROM_PROC_NULL);
     }
-
-    pub fn begin_receive(&mut self, message: Incoming) -> RequestHandle {
-        let request = self
-            .requests
-            .insert(Request::new(None, Some(message.comm.clone())));
-        self.start_receive(request, message);
-        request
+    let mut found = |state: &State| state.messages.find_unexpected(pattern).is_some();
+    if block {
+        let whom = |_: &State| describe_receive(pattern.peer(comm), pattern.tag);
+        progress::wait_until(rt, &mut found, &whom);
+    } else if !progress::poll(rt, &mut found) {
+        return None;
     }
-
-    #[inline]
-    pub fn start_receive(&mut self, request: RequestHandle, message: Incoming) {
-        if message.pattern.source == PROC_NULL {
-            self.requests[request].status = Status::FROM_PROC_NULL;
-            return;
-        }
-        if self.checking {
-            check::receive_started(self, request, &message.buffer, message.pattern.context);
-        }
-        self.post(request, message);
-    }
-
-    /// Begins to receive a message that a matched probe has set aside.
-    pub fn begin_receive_of(
-        &mut self,
-        handle: Handle<Message>,
-        buffer: Buffer,
-    ) -> Result<RequestHandle> {
-        let message = self.messaging.probed.remove(handle)?;
-        let context = ContextId(message.header.context);
-        let comm = self
-            .comms
-            .values()
-            .find(|comm| comm.context.get() == context)
-            .cloned();
-        let request = self.requests.insert(Request::new(None, comm));
-        if self.checking {
-            check::receive_started(self, request, &buffer, context);
-        }
-        let receive = Receive {
-            buffer,
-            peer: Some(message.peer),
-            tag: message.header.tag,
-            filled: 0,
-        };
-        self.requests[request].work = Some(Work::Receive(receive));
-        self.accept_message(request, &message);
-        Ok(request)
-    }
-
-    /// Looks for a message, and with `block` waits for one. The source is not `MPI_PROC_NULL`.
-    pub fn probe(&mut self, comm: &Comm, pattern: Pattern, block: bool) -> Option<Status> {
-        let mut found =
-            |runtime: &mut Runtime| runtime.messaging.find_unexpected(pattern).is_some();
-        if block {
-            self.wait_until(&mut found, &|_| {
-                describe_receive(pattern.peer(comm), pattern.tag)
-            });
-        } else if !self.poll(&mut found) {
-            return None;
-        }
-        let message = self.messaging.find_unexpected(pattern)?;
-        let (status, peer, header) = (message.status(), message.peer, message.header);
-        if self.checking {
-            check::message_probed(peer, &header);
-        }
-        Some(status)
-    }
+    let message = rt.messages.find_unexpected(pattern)?;
+    rt.checker.message_probed(message.peer, &message.header);
+    Some(message.status())
 }

@@ -4,20 +4,21 @@
 //! receiver copies from the sender's memory if that is contiguous and the kernel allows, and
 //! otherwise asks for the data in packets.
 
-use super::plain::Offered;
-use super::transport::{Lane, Parcel, Payload};
-use super::{Incoming, Mode, Outgoing, Pattern};
+use super::fast_path::Match;
+use super::rendezvous;
+use super::send_queue::{self, Packet, Payload};
 use crate::abi::{Int, Status};
-use crate::check;
-use crate::comm::ContextId;
-use crate::datatype::{Basic, Buffer, Span, Summary};
+use crate::comm::{Comm, ContextId};
+use crate::datatype::{Span, Summary};
 use crate::error::Result;
+use crate::group::Process;
 use crate::handle::{Handle, object};
-use crate::remote::{Action, Transfer};
+use crate::memory::View;
+use crate::message::{Mode, Outgoing};
 use crate::request::{Receive, RequestHandle, Work};
 use crate::shm::channel::{Header, MAX_PAYLOAD};
-use crate::state::Runtime;
-use crate::world::Process;
+use crate::state::State;
+use crate::world::{CELLS, Lane};
 
 /// The longest message that goes whole.
 pub const EAGER_LIMIT: usize = MAX_PAYLOAD / 2;
@@ -46,323 +47,257 @@ object!(Message, 0x2c00_0000, "message", INVALID_REQUEST);
 
 /// A message that has come and has no receive yet.
 pub struct Message {
-    pub peer: Process,
-    pub header: Header,
+    pub(super) peer: Process,
+    pub(super) header: Header,
     payload: Box<[u8]>,
 }
 
 impl Message {
     pub fn status(&self) -> Status {
-        Status::new(
-            self.header.source,
-            self.header.tag,
-            self.header.total as usize,
-        )
+        let header = &self.header;
+        Status::new(header.source, header.tag, header.total as usize)
+    }
+
+    pub(super) fn accept(self, state: &mut State, request: RequestHandle) {
+        accept(state, request, self.peer, &self.header, &self.payload);
+    }
+}
+
+/// The sender, address and length of a long message that has not been answered. Only this file can
+/// make one, from what `transmit` sent.
+pub struct Announcement(Process, usize, usize);
+
+impl Announcement {
+    pub fn parts(self) -> (Process, usize, usize) {
+        (self.0, self.1, self.2)
     }
 }
 
 fn word(payload: &[u8]) -> u64 {
-    u64::from_ne_bytes(
-        payload
-            .try_into()
-            .expect("this kind of packet carries one word"),
-    )
+    u64::from_ne_bytes(payload.try_into().expect("the packet carries one word"))
 }
 
-impl Runtime {
-    #[inline]
-    fn envelope(&mut self, message: &Outgoing) -> Header {
-        Header {
-            kind: kind::WHOLE,
-            flags: if message.mode == Mode::Ready {
-                READY
-            } else {
-                0
-            },
-            context: message.context.0,
-            source: message.comm.rank as Int,
-            tag: message.tag,
-            total: message.buffer.bytes() as u64,
-            signature: message.buffer.summary().0,
-            token: if self.checking {
-                check::message_sent(self, message)
-            } else {
-                0
-            },
-            ..Header::default()
-        }
-    }
-
-    /// Sends a short message that needs no request, if it can leave at once.
-    #[inline]
-    pub(super) fn send_at_once(&mut self, message: &Outgoing, peer: Process) -> bool {
-        let plain = matches!(message.mode, Mode::Standard | Mode::Ready) && !self.checking;
-        plain && message.buffer.bytes() <= EAGER_LIMIT && {
-            let header = self.envelope(message);
-            let buffer = &message.buffer;
-            self.try_send(peer, header, buffer.bytes(), |into| buffer.pack(0, into))
-        }
-    }
-
-    pub(super) fn transmit(&mut self, request: RequestHandle, message: Outgoing, peer: Process) {
-        let mut header = Header {
-            request: request.0,
-            ..self.envelope(&message)
-        };
-        let waits =
-            message.mode == Mode::Synchronous || self.checking && check::unbuffered(&message);
-        let Outgoing { buffer, tag, .. } = message;
-        let payload = if buffer.bytes() <= EAGER_LIMIT {
-            Payload::Data(buffer.clone(), 0..buffer.bytes())
-        } else {
-            header.kind = kind::ANNOUNCE;
-            Payload::Word(buffer.contiguous().unwrap_or(0) as u64)
-        };
-        let wants_reply = waits || header.kind == kind::ANNOUNCE;
-        if wants_reply {
-            header.flags |= WANTS_REPLY;
-            self.messaging.transport.expect_reply(peer);
-        }
-        self.requests[request].work = Some(Work::Send { buffer, peer, tag });
-        let completes = (!wants_reply).then_some(request);
-        self.dispatch(
-            peer,
-            Lane::Envelopes,
-            Parcel {
-                header,
-                payload,
-                completes,
-            },
-        );
-    }
-
-    /// Gives a receive the first message that fits, or leaves it to wait for one.
-    #[inline]
-    pub(super) fn post(&mut self, request: RequestHandle, message: Incoming) {
-        let pattern = message.pattern;
-        let peer = pattern.peer(&message.comm);
-        let receive = Receive {
-            buffer: message.buffer,
-            peer,
-            tag: pattern.tag,
-            filled: 0,
-        };
-        self.requests[request].work = Some(Work::Receive(receive));
-        match self.messaging.take_unexpected(pattern) {
-            Some(message) => self.accept_message(request, &message),
-            None => self.messaging.posted.push_back((pattern, request)),
-        }
-    }
-
-    pub(super) fn accept_message(&mut self, request: RequestHandle, message: &Message) {
-        self.accept(request, message.peer, &message.header, &message.payload);
-    }
-
-    /// Handles a packet.
-    #[inline]
-    pub(super) fn deliver(&mut self, peer: Process, mut header: Header, payload: &[u8]) {
-        if header.kind > kind::ANNOUNCE {
-            return self.deliver_control(peer, header, payload);
-        }
-        let posted = &mut self.messaging.posted;
-        let index = posted.iter().position(|(pattern, _)| pattern.fits(&header));
-        if let Some((_, request)) = index.and_then(|index| posted.remove(index)) {
-            return self.accept(request, peer, &header, payload);
-        }
-        let awaited = self.messaging.awaited.as_mut();
-        let offered = awaited.map_or(Offered::Unwanted, |awaited| awaited.offer(&header, payload));
-        if offered == Offered::Taken {
-            return;
-        }
-        if offered == Offered::Unwanted && header.flags & READY != 0 {
-            header.flags |= EARLY;
-        }
-        self.messaging.unexpected.push_back(Message {
-            peer,
-            header,
-            payload: payload.into(),
-        });
-    }
-
-    fn deliver_control(&mut self, peer: Process, header: Header, payload: &[u8]) {
-        let request = Handle::new(header.request as u32);
-        match header.kind {
-            kind::CANCEL => {
-                let unexpected = &mut self.messaging.unexpected;
-                let is_it = |message: &Message| {
-                    let Header { request, flags, .. } = message.header;
-                    message.peer == peer && request == header.request && flags & WANTS_REPLY != 0
-                };
-                if let Some(index) = unexpected.iter().position(is_it) {
-                    unexpected.remove(index);
-                    self.reply(peer, kind::CANCELLED, &header);
-                }
-            }
-            kind::CANCELLED | kind::RECEIVED => {
-                self.messaging.transport.got_reply(peer);
-                self.requests[request].status =
-                    Status::EMPTY.with_cancelled(header.kind == kind::CANCELLED);
-                self.complete(request);
-            }
-            kind::PROCEED => {
-                self.messaging.transport.got_reply(peer);
-                let Some(Work::Send { buffer, .. }) = &self.requests[request].work else {
-                    unreachable!("only an announced send is told to proceed");
-                };
-                let parcel = Parcel {
-                    header: Header {
-                        kind: kind::DATA,
-                        request: word(payload) as Int,
-                        ..header
-                    },
-                    payload: Payload::Data(buffer.clone(), 0..header.total as usize),
-                    completes: Some(request),
-                };
-                self.dispatch(peer, Lane::Replies, parcel);
-            }
-            _ => {
-                invariant!(header.kind == kind::DATA);
-                let receive = self.receive_of(request);
-                receive.buffer.unpack(receive.filled, payload);
-                receive.filled += payload.len();
-                if receive.filled as u64 == header.total {
-                    self.messaging.transport.got_reply(peer);
-                    self.complete(request);
-                }
-            }
-        }
-    }
-
-    #[inline]
-    fn receive_of(&mut self, request: RequestHandle) -> &mut Receive {
-        match &mut self.requests[request].work {
-            Some(Work::Receive(receive)) => receive,
-            _ => unreachable!("only a pending receive is given data"),
-        }
-    }
-
-    /// Joins a message to its receive.
-    #[inline]
-    fn accept(&mut self, request: RequestHandle, peer: Process, header: &Header, payload: &[u8]) {
-        if self.checking {
-            check::message_matched(self, request, peer, header);
-        }
-        let entry = &mut self.requests[request];
-        let Some(Work::Receive(Receive { buffer, .. })) = &entry.work else {
-            unreachable!("only a pending receive is matched");
-        };
-        let bytes = buffer.bytes().min(header.total as usize);
-        entry.status = Status::new(header.source, header.tag, bytes);
-        entry.error = check_match(buffer, peer, header).err();
-        if header.kind == kind::WHOLE {
-            buffer.unpack(0, &payload[..bytes]);
-        } else {
-            let (buffer, address) = (buffer.clone(), word(payload) as usize);
-            if !self.pull(&buffer, bytes, peer, address) {
-                self.messaging.transport.expect_reply(peer);
-                let header = Header {
-                    kind: kind::PROCEED,
-                    total: bytes as u64,
-                    ..*header
-                };
-                let payload = Payload::Word(request.0 as u64);
-                return self.dispatch(
-                    peer,
-                    Lane::Replies,
-                    Parcel {
-                        header,
-                        payload,
-                        completes: None,
-                    },
-                );
-            }
-        }
-        if header.flags & WANTS_REPLY != 0 {
-            self.reply(peer, kind::RECEIVED, header);
-        }
-        self.complete(request);
-    }
-
-    /// Copies an announced message straight from its sender, if that can be done.
-    fn pull(&self, buffer: &Buffer, bytes: usize, peer: Process, address: usize) -> bool {
-        if bytes == 0 || address == 0 {
-            return bytes == 0;
-        }
-        if peer == self.me {
-            // SAFETY: this is the buffer of a send of this rank's that is still pending.
-            buffer.unpack(0, unsafe { crate::datatype::bytes_at(address, bytes) });
-            return true;
-        }
-        if !self.remote.has_single_copy(peer) {
-            return false;
-        }
-        let memory = Span {
-            address,
-            count: bytes,
-            shape: self.datatypes.predefined(Basic::BYTE).shape.clone(),
-        };
-        let transfer = Transfer {
-            action: Action::Read,
-            memory: &memory,
-            source: None,
-            compare: None,
-            result: Some(buffer),
-            range: 0..bytes,
-            optional: true,
-        };
-        self.remote.execute(peer, &transfer)
-    }
-
-    fn reply(&mut self, peer: Process, kind: u8, to: &Header) {
-        let parcel = Parcel {
-            header: Header { kind, ..*to },
-            payload: Payload::Word(0),
-            completes: None,
-        };
-        self.dispatch(peer, Lane::Replies, parcel);
-    }
-
-    pub fn cancel_send(&mut self, request: RequestHandle, peer: Process) {
-        let is_message =
-            |header: &Header| header.kind <= kind::ANNOUNCE && header.request == request.0;
-        if let Some(parcel) = self.messaging.transport.withdraw(peer, is_message) {
-            if parcel.completes.is_none() {
-                self.messaging.transport.got_reply(peer);
-            }
-            return self.mark_cancelled(request);
-        }
-        let header = Header {
-            kind: kind::CANCEL,
-            request: request.0,
-            ..Header::default()
-        };
-        self.dispatch(
-            peer,
-            Lane::Envelopes,
-            Parcel {
-                header,
-                payload: Payload::Word(0),
-                completes: None,
-            },
-        );
-    }
-
-    pub fn cancel_receive(&mut self, request: RequestHandle) {
-        let posted = &mut self.messaging.posted;
-        if let Some(index) = posted.iter().position(|entry| entry.1 == request) {
-            posted.remove(index);
-            self.mark_cancelled(request);
-        }
-    }
-
-    fn mark_cancelled(&mut self, request: RequestHandle) {
-        self.requests[request].status = Status::EMPTY.with_cancelled(true);
-        self.complete(request);
+/// The header of a message that goes whole.
+#[inline(always)]
+pub fn envelope(
+    comm: &Comm,
+    context: ContextId,
+    tag: Int,
+    bytes: usize,
+    summary: Summary,
+) -> Header {
+    Header {
+        kind: kind::WHOLE,
+        context: context.0,
+        source: comm.rank as Int,
+        tag,
+        total: bytes as u64,
+        signature: summary.0,
+        ..Header::default()
     }
 }
 
 #[inline]
-fn check_match(buffer: &Buffer, peer: Process, header: &Header) -> Result<()> {
+pub fn header_of(message: &Outgoing) -> Header {
+    let (bytes, summary) = (message.buffer.bytes(), message.buffer.summary());
+    Header {
+        flags: READY * u8::from(message.mode == Mode::Ready),
+        ..envelope(&message.comm, message.context, message.tag, bytes, summary)
+    }
+}
+
+pub fn transmit(state: &mut State, request: RequestHandle, message: Outgoing, peer: Process) {
+    let (token, must_wait) = state.checker.message_sent(&message);
+    let (mut header, buffer) = (header_of(&message), message.buffer);
+    (header.request, header.token) = (request.0, token);
+    let payload = if buffer.bytes() <= EAGER_LIMIT {
+        Payload::Data(buffer.clone(), 0..buffer.bytes())
+    } else {
+        header.kind = kind::ANNOUNCE;
+        Payload::Word(buffer.contiguous().unwrap_or(0) as u64)
+    };
+    let waits = must_wait || message.mode == Mode::Synchronous || header.kind == kind::ANNOUNCE;
+    if waits {
+        header.flags |= WANTS_REPLY;
+        state.transport.channels.expect_reply(peer);
+    }
+    state.requests[request].work = Some(Work::Send(buffer, peer, message.tag));
+    let packet = Packet::new(header, payload, (!waits).then_some(request));
+    send_queue::send(state, peer, Lane::Envelopes, packet);
+}
+
+/// Takes in what has come, and sends what now has credit. True if any packet moved.
+#[inline]
+pub fn advance(state: &mut State) -> bool {
+    let mut moved = false;
+    for index in 0..state.transport.channels.count_senders() {
+        let (peer, has_envelope, has_reply) = state.transport.channels.poll_sender(index);
+        moved |= has_envelope && drain(state, peer, Lane::Envelopes);
+        moved |= has_reply && drain(state, peer, Lane::Replies);
+    }
+    moved | (!state.messages.send_queues.is_empty() && send_queue::flush(state))
+}
+
+/// Handles the packets that have come on one lane, and returns their credit.
+fn drain(state: &mut State, peer: Process, lane: Lane) -> bool {
+    let Some(mut receiver) = state.transport.channels.receiver(peer, lane).take() else {
+        return false;
+    };
+    for _ in 0..CELLS {
+        if !receiver.receive(|header, payload| deliver(state, peer, header, payload)) {
+            break;
+        }
+    }
+    *state.transport.channels.receiver(peer, lane) = Some(receiver);
+    if state.faults.returns_credit(peer, lane) {
+        state.transport.channels.return_credit(peer, lane);
+    }
+    true
+}
+
+#[inline]
+fn deliver(state: &mut State, peer: Process, mut header: Header, payload: &[u8]) {
+    if header.kind > kind::ANNOUNCE {
+        return deliver_control(state, peer, header, payload);
+    }
+    let messages = &mut state.messages;
+    let index = messages.posted.iter().position(|it| it.0.fits(&header));
+    if let Some((_, request)) = index.and_then(|index| messages.posted.remove(index)) {
+        return accept(state, request, peer, &header, payload);
+    }
+    let blocked = messages.blocked_receive.as_mut();
+    match blocked.and_then(|receive| receive.offer(&header, payload)) {
+        Some(Match::Received(_)) => return,
+        None if header.flags & READY != 0 => header.flags |= EARLY,
+        _ => {}
+    }
+    let payload = payload.into();
+    messages.unexpected.push_back(Message {
+        peer,
+        header,
+        payload,
+    });
+}
+
+fn deliver_control(state: &mut State, peer: Process, mut header: Header, payload: &[u8]) {
+    let request = Handle::new(header.request as u32);
+    match header.kind {
+        kind::CANCEL => {
+            let unexpected = &mut state.messages.unexpected;
+            let is_it = |message: &Message| {
+                let Header { request, flags, .. } = message.header;
+                message.peer == peer && request == header.request && flags & WANTS_REPLY != 0
+            };
+            if let Some(index) = unexpected.iter().position(is_it) {
+                unexpected.remove(index);
+                send_control(state, peer, kind::CANCELLED, header, 0);
+            }
+        }
+        kind::CANCELLED | kind::RECEIVED => {
+            state.transport.channels.got_reply(peer);
+            complete_empty(state, request, header.kind == kind::CANCELLED);
+        }
+        kind::PROCEED => {
+            state.transport.channels.got_reply(peer);
+            let Some(Work::Send(buffer, ..)) = &state.requests[request].work else {
+                unreachable!("only an announced send is told to proceed");
+            };
+            (header.kind, header.request) = (kind::DATA, word(payload) as Int);
+            let data = Payload::Data(buffer.clone(), 0..header.total as usize);
+            let packet = Packet::new(header, data, Some(request));
+            send_queue::send(state, peer, Lane::Replies, packet);
+        }
+        _ => {
+            invariant!(header.kind == kind::DATA);
+            let Some(Work::Receive(receive)) = &mut state.requests[request].work else {
+                unreachable!("only a pending receive is given data");
+            };
+            receive.buffer.unpack(receive.filled, View::of(payload));
+            receive.filled += payload.len();
+            if receive.filled as u64 == header.total {
+                state.transport.channels.got_reply(peer);
+                state.requests.complete(request);
+            }
+        }
+    }
+}
+
+/// Joins a message to its receive.
+#[inline]
+fn accept(
+    state: &mut State,
+    request: RequestHandle,
+    peer: Process,
+    header: &Header,
+    payload: &[u8],
+) {
+    let entry = &mut state.requests[request];
+    let Some(Work::Receive(Receive { buffer, .. })) = &entry.work else {
+        unreachable!("only a pending receive is matched");
+    };
+    state.checker.message_matched(request, buffer, peer, header);
+    let bytes = buffer.bytes().min(header.total as usize);
+    entry.status = Status::new(header.source, header.tag, bytes);
+    entry.error = check_match(buffer, peer, header).err();
+    if header.kind == kind::WHOLE {
+        buffer.unpack(0, View::of(&payload[..bytes]));
+    } else {
+        let announced = Announcement(peer, word(payload) as usize, bytes);
+        let (buffer, total) = (buffer.clone(), bytes as u64);
+        if !rendezvous::pull(state, announced, &buffer) {
+            state.transport.channels.expect_reply(peer);
+            let header = Header { total, ..*header };
+            return send_control(state, peer, kind::PROCEED, header, request.0);
+        }
+    }
+    if header.flags & WANTS_REPLY != 0 {
+        send_control(state, peer, kind::RECEIVED, *header, 0);
+    }
+    state.requests.complete(request);
+}
+
+/// Sends a packet about the message that has this header.
+fn send_control(state: &mut State, peer: Process, kind: u8, about: Header, word: Int) {
+    // A cancellation must not overtake its message.
+    let lane = match kind {
+        kind::CANCEL => Lane::Envelopes,
+        _ => Lane::Replies,
+    };
+    let packet = Packet::new(Header { kind, ..about }, Payload::Word(word as u64), None);
+    send_queue::send(state, peer, lane, packet);
+}
+
+pub fn cancel_send(state: &mut State, handle: RequestHandle, peer: Process) {
+    let request = handle.0;
+    let is_it = |header: &Header| header.kind <= kind::ANNOUNCE && header.request == request;
+    let Some(packet) = send_queue::withdraw(state, peer, is_it) else {
+        let about = Header {
+            request,
+            ..Header::default()
+        };
+        return send_control(state, peer, kind::CANCEL, about, 0);
+    };
+    if packet.completes.is_none() {
+        state.transport.channels.got_reply(peer);
+    }
+    complete_empty(state, handle, true);
+}
+
+pub fn cancel_receive(state: &mut State, request: RequestHandle) {
+    let posted = &mut state.messages.posted;
+    if let Some(index) = posted.iter().position(|entry| entry.1 == request) {
+        posted.remove(index);
+        complete_empty(state, request, true);
+    }
+}
+
+fn complete_empty(state: &mut State, request: RequestHandle, cancelled: bool) {
+    state.requests[request].status = Status::EMPTY.with_cancelled(cancelled);
+    state.requests.complete(request);
+}
+
+#[inline]
+fn check_match(buffer: &Span, peer: Process, header: &Header) -> Result<()> {
     let (sent, room, tag) = (header.total as usize, buffer.bytes(), header.tag);
     if ContextId(header.context).is_collective() {
         ensure!(
@@ -389,13 +324,4 @@ fn check_match(buffer: &Buffer, peer: Process, header: &Header) -> Result<()> {
         "{peer} sent tag {tag} in ready mode before this receive was posted"
     );
     Ok(())
-}
-
-impl Pattern {
-    #[inline]
-    pub(super) fn fits(&self, header: &Header) -> bool {
-        self.context.0 == header.context
-            && (self.source == header.source || self.source < 0)
-            && (self.tag == header.tag || self.tag < 0)
-    }
 }

@@ -211,7 +211,6 @@ impl Draft<'_> {
     }
 }
 
-#[derive(Clone, Copy)]
 pub struct Receiver<'a, const CELLS: usize> {
     channel: &'a Channel<CELLS>,
     consumed: Position,
@@ -219,7 +218,7 @@ pub struct Receiver<'a, const CELLS: usize> {
 
 impl<'a, const CELLS: usize> Receiver<'a, CELLS> {
     /// # Safety
-    /// A channel has one receiver in its life: of its copies, only the latest is used.
+    /// A channel has one receiver in its life.
     pub unsafe fn new(channel: &'a Channel<CELLS>) -> Self {
         Self {
             channel,

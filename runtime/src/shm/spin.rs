@@ -1,6 +1,6 @@
 //! A lock for short sections. Waiting is left to the caller, who may have other work to do.
 
-use super::atomics::{AtomicU32, RELAXED, acquire, release};
+use super::atomics::{AtomicU32, RELAXED, UnsafeCell, acquire, release};
 
 #[derive(Default)]
 #[repr(C)]
@@ -37,5 +37,24 @@ impl Drop for Guard<'_> {
     #[inline]
     fn drop(&mut self) {
         self.0.held.store(0, release());
+    }
+}
+
+/// A value behind a `SpinLock`.
+#[repr(C)]
+pub struct SpinMutex<T> {
+    lock: SpinLock,
+    value: UnsafeCell<T>,
+}
+
+// SAFETY: the lock admits one thread at a time.
+unsafe impl<T: Send> Sync for SpinMutex<T> {}
+
+impl<T> SpinMutex<T> {
+    /// Runs `work` under the lock. `pause` is as for `SpinLock::lock`.
+    pub fn with<R>(&self, pause: fn(u32), work: impl FnOnce(&mut T) -> R) -> R {
+        let _guard = self.lock.lock(pause);
+        // SAFETY: the lock is held.
+        self.value.with_mut(|value| work(unsafe { &mut *value }))
     }
 }

@@ -13,16 +13,9 @@ use std::time::Duration;
 pub fn futex_wait(word: &AtomicU32, expected: u32, limit: Option<Duration>) {
     let limit = limit.map(timespec);
     let limit = limit.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
+    let (word, wait) = (word.as_ptr(), libc::FUTEX_WAIT);
     // SAFETY: the word and the time limit outlive the call.
-    unsafe {
-        libc::syscall(
-            libc::SYS_futex,
-            word.as_ptr(),
-            libc::FUTEX_WAIT,
-            expected,
-            limit,
-        )
-    };
+    unsafe { libc::syscall(libc::SYS_futex, word, wait, expected, limit) };
 }
 
 pub fn futex_wake(word: &AtomicU32) {
@@ -133,6 +126,14 @@ pub fn host_name() -> String {
     text_before_nul(&name)
 }
 
+/// As much of `text` as fits, filled up with NULs.
+#[inline]
+pub fn padded_text<const N: usize>(text: &[u8]) -> [u8; N] {
+    let (mut padded, length) = ([0; N], text.len().min(N));
+    padded[..length].copy_from_slice(&text[..length]);
+    padded
+}
+
 pub fn text_before_nul(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).into_owned()
 }
@@ -169,6 +170,13 @@ pub fn flush_stdout() {
 pub fn exit_now(status: i32) -> ! {
     // SAFETY: no precondition.
     unsafe { libc::_exit(status) }
+}
+
+/// Does nothing more, until the launcher kills the process.
+pub fn await_kill() -> ! {
+    loop {
+        std::thread::park();
+    }
 }
 
 /// Ties a rank to its launcher: its siblings may read its memory under Yama, and if a wrapper
@@ -216,18 +224,7 @@ impl MemoryFile {
 
     /// Maps a range, whose offset is a multiple of the page size, and returns its address.
     pub fn map(self, offset: u64, length: usize) -> io::Result<usize> {
-        let protection = libc::PROT_READ | libc::PROT_WRITE;
-        let flags = libc::MAP_SHARED | libc::MAP_NORESERVE;
-        let anywhere = std::ptr::null_mut();
-        // SAFETY: a new mapping at an address of the kernel's choice disturbs nothing.
-        let at = unsafe { libc::mmap(anywhere, length, protection, flags, self.0, offset as _) };
-        if at == libc::MAP_FAILED {
-            return Err(io::Error::last_os_error());
-        }
-        // A core dump would otherwise fill in every page of the sparse range.
-        // SAFETY: the advice changes no content.
-        unsafe { libc::madvise(at, length, libc::MADV_DONTDUMP) };
-        Ok(at as usize)
+        map(libc::MAP_SHARED, self.0, offset, length)
     }
 
     /// Gives a range's pages back to the system.
@@ -236,6 +233,25 @@ impl MemoryFile {
         // SAFETY: the call takes integers, and mappings of the range stay valid.
         unsafe { libc::fallocate(self.0, mode, offset as _, length as _) };
     }
+}
+
+/// Maps zeroed memory of this process's own, and returns its address.
+pub fn map_private(length: usize) -> io::Result<usize> {
+    map(libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0, length)
+}
+
+fn map(kind: i32, file: RawFd, offset: u64, length: usize) -> io::Result<usize> {
+    let (protection, anywhere) = (libc::PROT_READ | libc::PROT_WRITE, std::ptr::null_mut());
+    let flags = kind | libc::MAP_NORESERVE;
+    // SAFETY: a new mapping at an address of the kernel's choice disturbs nothing.
+    let at = unsafe { libc::mmap(anywhere, length, protection, flags, file, offset as _) };
+    if at == libc::MAP_FAILED {
+        return Err(io::Error::last_os_error());
+    }
+    // A core dump would otherwise fill in every page of the sparse range.
+    // SAFETY: the advice changes no content.
+    unsafe { libc::madvise(at, length, libc::MADV_DONTDUMP) };
+    Ok(at as usize)
 }
 
 fn check(result: i32) -> io::Result<i32> {
@@ -254,27 +270,30 @@ pub struct IoVec {
     pub length: usize,
 }
 
-/// Fills `into` from another process's segments. False if the kernel did not copy it all.
-pub fn read_process(pid: i32, from: &[IoVec], into: &mut [u8]) -> bool {
-    let local = libc::iovec {
-        iov_base: into.as_mut_ptr().cast(),
-        iov_len: into.len(),
-    };
-    // SAFETY: only `into` is written, and a `IoVec` is an `iovec`.
-    let copied =
-        unsafe { libc::process_vm_readv(pid, &local, 1, from.as_ptr().cast(), from.len() as _, 0) };
-    copied == into.len() as isize
+impl IoVec {
+    #[inline]
+    pub fn new(address: usize, length: usize) -> Self {
+        Self { address, length }
+    }
 }
 
-/// Spreads `from` over another process's segments. False if the kernel did not copy it all.
-pub fn write_process(pid: i32, into: &[IoVec], from: &[u8]) -> bool {
-    let local = libc::iovec {
-        iov_base: from.as_ptr().cast_mut().cast(),
-        iov_len: from.len(),
+#[derive(Clone, Copy)]
+pub enum Direction {
+    FromOther,
+    ToOther,
+}
+
+/// Has the kernel copy between a range of this process and ranges of the process `pid`. False if
+/// it did not copy everything.
+///
+/// # Safety
+/// Whichever side is written may be written.
+pub unsafe fn copy_across(direction: Direction, own: IoVec, pid: i32, other: &[IoVec]) -> bool {
+    let call = match direction {
+        Direction::FromOther => libc::process_vm_readv,
+        Direction::ToOther => libc::process_vm_writev,
     };
-    // SAFETY: nothing in this process is written, and a `IoVec` is an `iovec`.
-    let copied = unsafe {
-        libc::process_vm_writev(pid, &local, 1, into.as_ptr().cast(), into.len() as _, 0)
-    };
-    copied == from.len() as isize
+    let (local, far) = ((&raw const own).cast(), other.as_ptr().cast());
+    // SAFETY: the caller's promise, and an `IoVec` is an `iovec`.
+    unsafe { call(pid, local, 1, far, other.len() as _, 0) == own.length as isize }
 }

@@ -52,9 +52,7 @@ pub fn spawn_rank(
         libc::execvp(words[0], words.as_ptr());
     }
     failed(io::Error::last_os_error());
-    loop {
-        std::thread::park();
-    }
+    super::await_kill()
 }
 
 /// The signals that the launcher waits for in place of handling.

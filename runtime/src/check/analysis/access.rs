@@ -3,9 +3,9 @@
 use super::clock::{Actor, Moment};
 use crate::check::event::{Aim, OperationId, Site};
 use crate::datatype::{Basic, Number};
+use crate::group::Process;
+use crate::op::Action;
 use crate::op::Builtin;
-use crate::remote::Action;
-use crate::world::Process;
 use std::cell::Cell;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

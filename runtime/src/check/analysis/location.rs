@@ -2,7 +2,7 @@
 
 use super::access::{Access, Conflict, Kind, conflict};
 use super::clock::{Actor, Clock, Moment};
-use crate::remote::Action;
+use crate::op::Action;
 use std::rc::Rc;
 
 /// Of one thread's like accesses that are under way together, this many are kept. The limit keeps

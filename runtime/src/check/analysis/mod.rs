@@ -11,8 +11,8 @@ mod ranges;
 pub use access::{Access, Conflict, Kind, Mismatch};
 
 use super::event::{Aim, Bytes, Entry, Event, Key, OperationId, Part, Site, Touch};
-use crate::remote::Action;
-use crate::world::Process;
+use crate::group::Process;
+use crate::op::Action;
 use clock::{Actor, Clock};
 use location::{Location, Write};
 use ranges::Ranges;

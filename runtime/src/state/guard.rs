@@ -1,0 +1,166 @@
+//! Gives one call at a time access to the rank's state.
+
+use super::{State, raise};
+use crate::abi::{CallName, Int, SUCCESS};
+use crate::callback::Unlock;
+use crate::error::Result;
+use crate::report;
+use std::cell::UnsafeCell;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+struct Global {
+    /// Written once, before `started` is set.
+    state: UnsafeCell<MaybeUninit<State>>,
+    /// Held inside every call if `threaded`, except while the call waits or calls back.
+    mutex: UnsafeCell<libc::pthread_mutex_t>,
+    threaded: AtomicBool,
+    /// Whether a call may begin without `admit`: MPI is running, with no mutex and no checker.
+    direct: AtomicBool,
+    started: AtomicBool,
+    finished: AtomicBool,
+}
+
+// SAFETY: only a `Runtime` reaches the state, and only one of those is in use at a time.
+unsafe impl Sync for Global {}
+
+static GLOBAL: Global = Global {
+    state: UnsafeCell::new(MaybeUninit::uninit()),
+    mutex: UnsafeCell::new(libc::PTHREAD_MUTEX_INITIALIZER),
+    threaded: AtomicBool::new(false),
+    direct: AtomicBool::new(false),
+    started: AtomicBool::new(false),
+    finished: AtomicBool::new(false),
+};
+
+pub fn started() -> bool {
+    GLOBAL.started.load(Acquire)
+}
+
+pub fn finished() -> bool {
+    GLOBAL.finished.load(Acquire)
+}
+
+pub fn is_running() -> bool {
+    started() && !finished()
+}
+
+/// Makes `state` the one that calls use from now on.
+pub fn install(state: State) {
+    static CLAIMED: AtomicBool = AtomicBool::new(false);
+    invariant!(!CLAIMED.swap(true, Relaxed));
+    let threaded = state.waiter.threaded;
+    let direct = !threaded && state.checker.0.is_none();
+    // SAFETY: this runs once, and there is no `Runtime` before `started` is set.
+    unsafe { (*GLOBAL.state.get()).write(state) };
+    GLOBAL.threaded.store(threaded, Release);
+    GLOBAL.direct.store(direct, Release);
+    GLOBAL.started.store(true, Release);
+}
+
+fn lock() {
+    if GLOBAL.threaded.load(Acquire) {
+        // SAFETY: the mutex is initialised and never moves.
+        unsafe { libc::pthread_mutex_lock(GLOBAL.mutex.get()) };
+    }
+}
+
+/// One call's access to the `State`, like a mutex's guard.
+///
+/// It holds no reference itself. Each borrow of the state is a borrow of this value, so none can
+/// be alive while `unlocked` lets other calls in.
+pub struct Runtime(PhantomData<*mut State>);
+
+impl Runtime {
+    /// Begins a call, which `leave` must end. Ends the job unless MPI is running.
+    ///
+    /// # Safety
+    /// The program has just called MPI, as its thread level allows: every other `Runtime` is inside
+    /// `unlocked`, or else on another thread under `MPI_THREAD_MULTIPLE`.
+    #[inline(always)]
+    pub unsafe fn enter(call: CallName) -> Self {
+        let mut rt = Self(PhantomData);
+        match GLOBAL.direct.load(Acquire) {
+            true => rt.call = call,
+            false => rt.admit(call),
+        }
+        rt
+    }
+
+    #[cold]
+    fn admit(&mut self, call: CallName) {
+        if !started() {
+            report::fatal(&broken!(OUTSIDE_INIT, "called before MPI_Init"), call);
+        }
+        lock();
+        if finished() {
+            report::fatal(&broken!(OUTSIDE_INIT, "called after MPI_Finalize"), call);
+        }
+        self.call = call;
+        self.checker.call_begins();
+    }
+
+    /// Ends the call, and returns its code. An error goes to the handler of `subject`.
+    #[inline(always)]
+    pub fn leave(self, subject: Option<Int>, result: Result<()>) -> Int {
+        match result {
+            Ok(()) if !self.waiter.threaded => SUCCESS,
+            result => self.leave_slowly(subject, result),
+        }
+    }
+
+    #[cold]
+    fn leave_slowly(mut self, subject: Option<Int>, result: Result<()>) -> Int {
+        let code = result.map_or_else(|error| raise(&mut self, subject, error), |()| SUCCESS);
+        if self.waiter.threaded {
+            // This call may have finished what another thread sleeps for.
+            self.transport.doorbell().ring_after_fence();
+        }
+        self.unlock();
+        code
+    }
+
+    fn unlock(&mut self) {
+        if GLOBAL.threaded.load(Relaxed) {
+            // SAFETY: this thread has locked the mutex.
+            unsafe { libc::pthread_mutex_unlock(GLOBAL.mutex.get()) };
+        }
+    }
+
+    /// Makes every later call an error.
+    pub fn finish(&mut self) {
+        GLOBAL.direct.store(false, Relaxed);
+        GLOBAL.finished.store(true, Release);
+    }
+}
+
+impl Unlock for Runtime {
+    fn unlocked<T>(&mut self, work: impl FnOnce() -> T + Send) -> T {
+        let call = self.call;
+        self.unlock();
+        let result = work();
+        lock();
+        self.call = call;
+        result
+    }
+}
+
+impl std::ops::Deref for Runtime {
+    type Target = State;
+
+    #[inline(always)]
+    fn deref(&self) -> &State {
+        // SAFETY: `enter` has seen the state installed, and no other `Runtime` is in use.
+        unsafe { (*GLOBAL.state.get()).assume_init_ref() }
+    }
+}
+
+impl std::ops::DerefMut for Runtime {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut State {
+        // SAFETY: as in `deref`.
+        unsafe { (*GLOBAL.state.get()).assume_init_mut() }
+    }
+}

@@ -1,0 +1,55 @@
+//! A rank's state, and how a call gets at it.
+//!
+//! A function that takes `&mut State` runs to its end without letting another call in. One that
+//! waits, or calls the program back, takes the `Runtime` instead.
+
+#[allow(unsafe_code)]
+mod guard;
+
+pub use guard::{Runtime, finished, install, is_running, started};
+
+use crate::abi::{CallName, Int, class};
+use crate::coll::Schedules;
+use crate::error::{Errhandler, Error};
+use crate::handle::Handle;
+use crate::hooks::{CheckerSlot, FaultSlot};
+use crate::objects::{Handler, Objects};
+use crate::p2p::Messages;
+use crate::progress::Waiter;
+use crate::report;
+use crate::request::Requests;
+use crate::transport::Transport;
+
+pub struct State {
+    /// The MPI function that has the state.
+    pub call: CallName,
+    /// Whether calls may take fast paths. These skip the hooks, so they are off if any is installed.
+    pub fast_paths: bool,
+    pub objects: Objects,
+    pub requests: Requests,
+    pub transport: Transport,
+    pub messages: Messages,
+    pub collectives: Schedules,
+    pub waiter: Waiter,
+    pub checker: CheckerSlot,
+    pub faults: FaultSlot,
+}
+
+/// Hands an error to the handler of `subject`, and returns the code for the call to return.
+#[cold]
+pub fn raise(rt: &mut Runtime, subject: Option<Int>, error: Error) -> Int {
+    let (object, handler) = error.handler.unwrap_or(rt.objects.handler_of(subject));
+    if handler == Errhandler::Fatal {
+        report::fatal(&error, rt.call);
+    }
+    rt.checker.error_handled(rt.call, &error);
+    if let Errhandler::User(handle) = handler
+        && let Handler::User(function, _) = rt.objects.errhandlers[Handle::new(handle as u32)]
+    {
+        function.call(rt, object, error.class);
+    }
+    match error.in_status {
+        true => class::IN_STATUS,
+        false => error.class,
+    }
+}
