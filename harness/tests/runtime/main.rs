@@ -57,6 +57,14 @@ impl Program {
         self
     }
 
+    /// Calls `test` with the runtime's fast paths on, and again with them off.
+    fn both_ways(mut self, test: impl Fn(&Self)) {
+        for fast_paths in ["on", "off"] {
+            self = self.with("MPIREPRO_RT_FAST_PATHS", fast_paths);
+            test(&self);
+        }
+    }
+
     fn run(&self, ranks: usize, arguments: &[&str]) -> Ending {
         let mpiexec = format!("{PREFIX}/bin/mpiexec");
         self.execute(

@@ -4,12 +4,9 @@ use crate::Program;
 
 /// Runs with the kernel copying between processes, and again over the message path.
 fn passes_on_both_paths(name: &str, sizes: &[usize]) {
-    let mut program = Program::build(name);
     for single_copy in ["on", "off"] {
-        program = program.with("MPIREPRO_RT_SINGLE_COPY", single_copy);
-        sizes
-            .iter()
-            .for_each(|&ranks| program.run(ranks, &[]).passes());
+        let program = Program::build(name).with("MPIREPRO_RT_SINGLE_COPY", single_copy);
+        program.both_ways(|it| sizes.iter().for_each(|&ranks| it.run(ranks, &[]).passes()));
     }
 }
 
@@ -34,14 +31,14 @@ fn threads() {
 }
 
 #[test]
-fn crowded_ranks_keep_their_affinity() {
+fn oversubscribed_ranks_keep_their_affinity() {
     let cores = std::thread::available_parallelism().unwrap().get();
-    Program::build("crowd").run(cores + 6, &[]).passes();
+    Program::build("oversubscribed").both_ways(|it| it.run(cores + 6, &[]).passes());
 }
 
 #[test]
 fn objects() {
-    Program::build("objects").run(2, &[]).passes();
+    Program::build("objects").both_ways(|it| it.run(2, &[]).passes());
 }
 
 #[test]
@@ -51,7 +48,7 @@ fn operations_complete_while_the_target_computes() {
 
 #[test]
 fn operations_complete_when_the_kernel_refuses_to_copy() {
-    Program::build("busy_target").run(2, &["refuse"]).passes();
+    Program::build("busy_target").both_ways(|it| it.run(2, &["refuse"]).passes());
 }
 
 #[test]
@@ -66,13 +63,26 @@ fn long_runs() {
 
 #[test]
 fn long_runs_arrive_whole_when_the_kernel_begins_to_refuse_one_side() {
-    let program = Program::build("long_runs");
-    for refused in ["0", "1"] {
-        program.run(2, &[refused]).passes();
-    }
+    Program::build("long_runs").both_ways(|program| {
+        for refused in ["0", "1"] {
+            program.run(2, &[refused]).passes();
+        }
+    });
 }
 
 #[test]
 fn a_program_without_a_launcher_is_a_singleton() {
-    Program::build("one_sided").execute(&["./program"]).passes();
+    Program::build("one_sided").both_ways(|it| it.execute(&["./program"]).passes());
+}
+
+#[test]
+fn the_switch_sends_calls_down_the_longer_general_path() {
+    for call in ["put", "send"] {
+        let [fast, general] = ["on", "off"].map(|value| {
+            let program = Program::build("call_depth").with("MPIREPRO_RT_FAST_PATHS", value);
+            let ending = program.execute(&["./program", call]);
+            ending.stdout.parse::<u32>().unwrap()
+        });
+        assert!(fast < general, "{call}: {fast} and {general} frames");
+    }
 }

@@ -38,15 +38,16 @@ fn scenarios() -> Vec<Scenario> {
 
 #[test]
 fn legal_programs_pass() {
-    let program = Program::build("rules");
-    for scenario in scenarios() {
-        program.run(2, &[&scenario.name, "legal"]).passes();
-    }
+    Program::build("rules").both_ways(|program| {
+        for scenario in scenarios() {
+            program.run(2, &[&scenario.name, "legal"]).passes();
+        }
+    });
 }
 
 #[test]
 fn illegal_programs_are_told_the_rule_and_the_line() {
-    let program = Program::build("rules");
+    Program::build("rules").both_ways(|program| {
     for Scenario {
         name,
         rule,
@@ -65,19 +66,22 @@ fn illegal_programs_are_told_the_rule_and_the_line() {
         };
         program.run(2, &[&name, "illegal"]).fails(class, &report);
     }
+});
 }
 
 #[test]
 fn errors_return_gives_the_class_silently() {
-    let program = Program::build("rules");
-    for Scenario { name, class, .. } in scenarios().into_iter().filter(|it| it.name != "early") {
-        let ending = program.run(2, &[&name, "returned"]);
-        ending.fails(0, r"mpi\[[01]\]: MPI_Abort with code 0");
-        assert!(
-            ending.stdout.starts_with(&format!("class {class}\n")),
-            "{name}: {ending:?}"
-        );
-    }
+    Program::build("rules").both_ways(|program| {
+        for Scenario { name, class, .. } in scenarios().into_iter().filter(|it| it.name != "early")
+        {
+            let ending = program.run(2, &[&name, "returned"]);
+            ending.fails(0, r"mpi\[[01]\]: MPI_Abort with code 0");
+            assert!(
+                ending.stdout.starts_with(&format!("class {class}\n")),
+                "{name}: {ending:?}"
+            );
+        }
+    });
 }
 
 #[test]
