@@ -109,7 +109,7 @@ __attribute__((constructor)) static void start(void)
         __atomic_fetch_add(&table->processes, 1, __ATOMIC_RELAXED);
 }
 
-static void note_exit(enum exit_kind how, int status)
+static void record_exit(enum exit_kind how, int status)
 {
     if (first && first->pid == getpid() && first->exit_kind == RUNNING) {
         first->status = status;
@@ -121,7 +121,7 @@ static void note_exit(enum exit_kind how, int status)
 static void note_exit(int status, void *caller)
 {
     int by_program = (uintptr_t)caller >= program_start && (uintptr_t)caller <= program_end;
-    note_exit(depth && !by_program ? LIBRARY_EXIT : OWN_EXIT, status & 0xff);
+    record_exit(depth && !by_program ? LIBRARY_EXIT : OWN_EXIT, status & 0xff);
 }
 
 static void note_return_from_main(int status, void *unused)
@@ -252,7 +252,7 @@ __attribute__((noinline)) static int forward(struct call *call, void *caller, co
     if (outermost)
         mine->call = call->number;
     if (call->role == ABORTS && outermost)
-        note_exit(ABORT, call->fortran ? *(const int *)w[1] : (int)w[1]);
+        record_exit(ABORT, call->fortran ? *(const int *)w[1] : (int)w[1]);
     depth++;
     int result = next(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13]);
     depth--;
