@@ -5,7 +5,7 @@ use super::terminal;
 use crate::engine::prebuild::prebuild;
 use crate::engine::{Engine, targets};
 use crate::exec::events::note;
-use crate::model::{Changes, Error, Exit, Result, indent};
+use crate::model::{Changes, Error, Exit, Result, section};
 use crate::mpi::cache::Cache;
 use crate::mpi::launch::LaunchOptions;
 
@@ -30,10 +30,7 @@ impl Args {
                 Ok(None) => built += 1,
                 Err(Error::Unavailable(_) | Error::Interrupted) => skipped += 1,
                 Ok(Some(complaint)) => {
-                    note(&format!(
-                        "{label} does not build:\n{}",
-                        indent(&complaint, 2)
-                    ));
+                    note(&section(format!("{label} does not build:"), [complaint]));
                     worst = worst.max(Some(Exit::Surprise));
                 }
                 Err(error) => {

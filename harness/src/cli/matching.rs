@@ -3,16 +3,18 @@
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::terminal;
 use crate::engine::targets;
 use crate::exec::events::note;
 use crate::intake::Document;
 use crate::intake::matching::{Match, rank};
 use crate::model::{
-    DEFAULT_VARIANT, Exit, Result, Usage, indent, match_line, one_line, shell_line, strings,
+    DEFAULT_VARIANT, Exit, Result, Usage, match_line, one_line, section, shell_line, strings,
 };
 use crate::mpi::cache::Cache;
-use crate::report::text::{BOLD, styled, table};
+use crate::report::text::{table, title};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -55,13 +57,7 @@ impl Args {
                 ))
             })?;
         } else {
-            terminal::print(
-                matches
-                    .iter()
-                    .map(describe)
-                    .collect::<Vec<_>>()
-                    .join("\n\n"),
-            )?;
+            terminal::print(matches.iter().map(describe).join("\n\n"))?;
         }
         Ok(Exit::Success)
     }
@@ -92,6 +88,6 @@ fn describe(found: &Match) -> String {
             one_line(known.as_deref().unwrap_or("none listed")),
         ]
     });
-    let title = one_line(&format!("{}: {}", found.case.name, variant.title));
-    format!("{}\n{}", styled(BOLD, title), indent(&table(&rows), 2))
+    let heading = title(&format!("{}: {}", found.case.name, variant.title));
+    section(heading, [table(rows)])
 }

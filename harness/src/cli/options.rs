@@ -4,8 +4,7 @@ use std::net::IpAddr;
 use std::num::NonZeroU32;
 
 use crate::engine::{Engine, targets};
-use crate::exec::hosts;
-use crate::exec::hosts::{Host, Hostfile};
+use crate::exec::hosts::{self, Host, Hostfile};
 use crate::model::{
     Case, Cell, Changes, Choice, DEFAULT_VARIANT, Pattern, Perturbation, Ranks, Result, Time,
     VariableName, Word,

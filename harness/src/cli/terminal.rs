@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 
+use itertools::Itertools;
 use miette::{GraphicalReportHandler, GraphicalTheme};
 use serde::Serialize;
 
@@ -85,7 +86,6 @@ pub fn fail(error: Error) -> ExitCode {
             let snippet = quoted
                 .lines()
                 .skip_while(|line| !line.contains("╭─"))
-                .collect::<Vec<_>>()
                 .join("\n");
             format!("{label} {}\n{}", plain(&bad.to_string()), plain(&snippet))
         }

@@ -3,12 +3,14 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use super::candidate::{Candidate, Run};
 use super::trial::{Logs, StoppingRule, Trial, Until};
 use super::{Engine, each_cell};
 use crate::model::{
     Cell, Checked, Choice, Criterion, Error, Expected, Kind, Question, Result, Strategy, Usage,
-    VariableName, Word, find, find_all, flag_words,
+    VariableName, Word, find, find_all, flag_words, strings,
 };
 use crate::mpi::build::instrument;
 
@@ -89,7 +91,7 @@ impl Check {
         result.clean_runs_needed = None;
         result
             .outcomes
-            .sort_by_key(|group| group.kind == Kind::Pass);
+            .sort_by_key(|group| group.outcome.kind == Kind::Pass);
 
         let unordered = find!(
             &last.report.output,
@@ -137,13 +139,7 @@ fn findings(run: &Run) -> Vec<String> {
         &run.report.output,
         r"((?:mpi\[\d+\]: (?:invalid program:|assertion failed|error MPI_)|mpiexec: (?:deadlock|rank \d+ waits in)).*)"
     );
-    let mut seen = std::collections::HashSet::new();
-    lines
-        .map(|[line]| line)
-        .filter(|line| seen.insert(*line))
-        .take(MOST)
-        .map(String::from)
-        .collect()
+    strings(lines.map(|[line]| line).unique().take(MOST))
 }
 
 /// `uninstrumented` is why loads and stores were not seen, and `unordered` why the seed fixed no order.

@@ -32,11 +32,10 @@ use crate::exec::throttle::Throttle;
 use crate::model::{
     Cell, CellResult, Error, Expectation, Expected, Program, Result, Spec, Unavailable,
 };
-use crate::mpi;
 use crate::mpi::build::{Builder, Built, Recipe};
 use crate::mpi::cache::{Cache, Memo};
 use crate::mpi::launch::LaunchOptions;
-use crate::mpi::{Mpi, build, launch, requirements};
+use crate::mpi::{self, Mpi, build, launch, requirements};
 
 /// Holds what the cells of one command share: MPIs and builds.
 #[derive(Debug)]

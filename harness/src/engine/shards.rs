@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Engine;
 use crate::exec::events::Task;
-use crate::exec::slurm::array;
-use crate::exec::slurm::array::{Array, MOST_TASKS};
+use crate::exec::slurm::array::{self, Array, MOST_TASKS};
 use crate::exec::{interrupt, slurm};
 use crate::model::{Cell, CellResult, Error, Failure, Result, combine, strings};
 use crate::mpi;

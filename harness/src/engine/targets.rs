@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
+use itertools::Itertools;
 
 use crate::exec::files::read_yaml;
 use crate::model::{
@@ -30,17 +31,12 @@ pub fn find(targets: &[String], cache: &Cache) -> Result<Vec<Case>> {
             built_in_cases(cache)
         };
     }
-    let mut cases: Vec<Case> = Vec::new();
-    let mut seen = std::collections::HashSet::new();
-    for target in targets {
-        let found = find_target(target, cache)?;
-        cases.extend(
-            found
-                .into_iter()
-                .filter(|case| seen.insert(case.file.clone().unwrap_or(target.into()))),
-        );
-    }
-    Ok(cases)
+    let found: Vec<_> = targets
+        .iter()
+        .map(|it| find_target(it, cache))
+        .try_collect()?;
+    let identity = |case: &Case| case.file.clone().unwrap_or(PathBuf::from(&case.target));
+    Ok(found.into_iter().flatten().unique_by(identity).collect())
 }
 
 /// The case for a command that works on one.
@@ -229,11 +225,8 @@ fn by_name(case: Case) -> Case {
 /// A source file or an executable, as a case that expects nothing.
 fn bare(target: &str) -> Result<Case> {
     let path = std::path::absolute(target).reading(target)?;
-    let file_name = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned();
+    let [file_name, name] =
+        [path.file_name(), path.file_stem()].map(|it| it.unwrap_or_default().display().to_string());
     let files = vec![file_name.clone()];
     let program = if Language::of_program(&files).is_ok() {
         let folder = path.parent().unwrap_or(Path::new("/")).into();
@@ -248,11 +241,7 @@ fn bare(target: &str) -> Result<Case> {
         ..CaseFile::default()
     };
     Ok(Case {
-        name: path
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned(),
+        name,
         file: None,
         target: target.into(),
         variants: vec![Variant::new(DEFAULT_VARIANT, program, file)],

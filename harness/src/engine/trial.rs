@@ -8,8 +8,7 @@ use std::time::{Duration, Instant};
 use super::candidate::{Candidate, Run};
 use super::logs;
 use crate::exec::events::{Extent, Task, note};
-use crate::exec::interrupt;
-use crate::exec::interrupt::Cancel;
+use crate::exec::interrupt::{self, Cancel};
 use crate::exec::throttle::Throttle;
 use crate::model::{
     CellResult, Error, Judgement, Oracle, Question, Result, SourceFile, Tally, clean_runs_needed,

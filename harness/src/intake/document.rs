@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8};
+use itertools::Itertools;
 use mail_parser::{Message, MessageParser, MimeHeaders, PartType};
 
 use super::sources::source_name;
@@ -90,7 +91,7 @@ impl Document {
     /// The title and every post.
     pub fn text(&self) -> String {
         let parts = self.title.iter().chain(&self.posts);
-        parts.map(String::as_str).collect::<Vec<_>>().join("\n\n")
+        parts.map(String::as_str).join("\n\n")
     }
 
     /// The text, and then the attachments that are not source code.
@@ -118,7 +119,7 @@ impl Document {
                 .header_raw("Archived-At")
                 .map(|link| link.trim().trim_matches(['<', '>']).to_owned());
         }
-        let body = message
+        let mut body = message
             .text_bodies()
             .filter(|part| part.attachment_name().is_none())
             .map(|part| {
@@ -134,7 +135,7 @@ impl Document {
                     _ => text.to_owned(),
                 }
             });
-        self.add_post(&body.collect::<Vec<_>>().join("\n"));
+        self.add_post(&body.join("\n"));
         for part in &message.parts {
             if let PartType::Message(forwarded) = &part.body {
                 self.add_message(forwarded);

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 
 use super::addresses::{has_address, scrub};
 use super::command::{Command, compiler_flags};
@@ -316,13 +317,7 @@ impl Draft {
         if !items.is_empty() {
             let shown = items.iter().take(MOST_LISTED).map(String::as_str);
             let more = (items.len() > MOST_LISTED).then_some("and more");
-            self.note(
-                field,
-                &format!(
-                    "{lead} {}",
-                    shown.chain(more).collect::<Vec<_>>().join(", ")
-                ),
-            );
+            self.note(field, &format!("{lead} {}", shown.chain(more).join(", ")));
         }
     }
 

@@ -1,5 +1,7 @@
 //! Undoes what mail programs, editors and terminals do to text.
 
+use itertools::Itertools;
+
 use crate::model::pattern;
 
 /// Plain quotes, spaces and line ends, and nothing invisible.
@@ -27,7 +29,7 @@ pub fn clean(text: &str) -> String {
 /// continues a statement.
 pub fn unquote(text: &str) -> String {
     let mut may_be_indented = true;
-    let lines = text.lines().map(|mut line| {
+    let mut lines = text.lines().map(|mut line| {
         let mut was_indented = false;
         while let Some(rest) = line.trim_start().strip_prefix('>') {
             let is_indented = line.starts_with("  ") || line.starts_with('\t');
@@ -40,7 +42,7 @@ pub fn unquote(text: &str) -> String {
         may_be_indented = was_indented || line.trim().is_empty() || line.trim_end().ends_with(':');
         line
     });
-    lines.collect::<Vec<_>>().join("\n")
+    lines.join("\n")
 }
 
 /// Joins the lines that a `format=flowed` sender broke (RFC 3676).
@@ -86,7 +88,7 @@ pub fn from_html(html: &str) -> String {
 
 /// One line, so that it does not matter where the text was wrapped.
 pub fn flatten(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    text.split_whitespace().join(" ")
 }
 
 /// Whether a mail program could have moved the start of `next` off the end of `line`.

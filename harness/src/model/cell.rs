@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use crate::model::{
     Case, Choice, Criterion, DEFAULT_VARIANT, Expectation, Fingerprint, Pattern, Perturbation,
     Ranks, Result, Spec, Time, Usage, VariableName, Variant, Word, did_you_mean, flag_words,
@@ -177,7 +179,7 @@ pub fn plan_cells(
             .map(|known| known.name.as_str())
             .collect();
         let hint = did_you_mean(variant, known.iter().copied());
-        let known = known.into_iter().collect::<Vec<_>>().join(", ");
+        let known = known.into_iter().join(", ");
         return Err(Usage::NoSuchVariant(variant.into(), known + &hint).into());
     }
     let mut cells = Vec::new();

@@ -41,3 +41,15 @@ pub use text::*;
 pub use verdict::*;
 pub use version::*;
 pub use yaml::*;
+
+/// Items by key, with the keys in order of first appearance.
+pub fn grouped<T, K: std::hash::Hash + Eq>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> indexmap::IndexMap<K, Vec<T>> {
+    let mut groups = indexmap::IndexMap::<K, Vec<T>>::new();
+    for item in items {
+        groups.entry(key(&item)).or_default().push(item);
+    }
+    groups
+}

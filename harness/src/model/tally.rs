@@ -17,8 +17,9 @@ impl Tally {
         self.counts.add(judgement);
         let matched = judgement == Judgement::Matched;
         let position = |signature: &str| {
-            let is_it =
-                |group: &OutcomeGroup| group.signature == signature && group.matched == matched;
+            let is_it = |group: &OutcomeGroup| {
+                group.outcome.signature == signature && group.matched == matched
+            };
             self.groups.iter().position(is_it)
         };
         let other = Outcome::new(outcome.kind, format!("other {}", outcome.kind));
@@ -54,7 +55,12 @@ fn endless_signatures_are_counted_by_kind() {
         100
     );
     let groups = tally.into_groups();
-    let counted = |index: usize| (groups[index].signature.as_str(), groups[index].count);
+    let counted = |index: usize| {
+        (
+            groups[index].outcome.signature.as_str(),
+            groups[index].count,
+        )
+    };
     assert_eq!(groups.len(), 101);
     assert_eq!(
         [counted(0), counted(1)],

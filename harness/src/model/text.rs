@@ -1,5 +1,9 @@
 //! Searching text, and making users' text safe to show.
 
+use std::fmt::Display;
+
+use itertools::Itertools;
+
 /// The groups of the first match of a literal pattern, in which `^` and `$` match at each line.
 macro_rules! find {
     ($text:expr, $pattern:literal) => {
@@ -38,14 +42,18 @@ pub fn plain(text: &str) -> String {
 
 /// A user's text on one line.
 pub fn one_line(text: &str) -> String {
-    plain(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+    plain(&text.split_whitespace().join(" "))
 }
 
 pub fn indent(text: &str, spaces: usize) -> String {
-    text.lines()
-        .map(|line| format!("{:spaces$}{line}", "").trim_end().to_owned())
-        .collect::<Vec<_>>()
-        .join("\n")
+    let line = |line| format!("{:spaces$}{line}", "").trim_end().to_owned();
+    text.lines().map(line).join("\n")
+}
+
+/// A heading, with lines indented below it.
+pub fn section(heading: impl Display, lines: impl IntoIterator<Item = impl Display>) -> String {
+    let body = indent(&lines.into_iter().join("\n"), 2);
+    format!("{heading}\n{body}").trim_end().into()
 }
 
 /// Words as one line that a POSIX shell reads back as the same words.
@@ -68,7 +76,7 @@ pub fn flag_words(flag: &str, values: impl IntoIterator<Item = impl ToString>) -
 }
 
 /// Whatever comes of a fault model says so.
-pub fn labelled(text: impl std::fmt::Display, modelled: bool) -> String {
+pub fn labelled(text: impl Display, modelled: bool) -> String {
     format!("{text}{}", if modelled { " (modelled)" } else { "" })
 }
 

@@ -1,5 +1,7 @@
 //! Tells a failure of the program from a failure of the cluster under it.
 
+use itertools::Itertools;
+
 use super::Mpi;
 use super::classify::CLEAN_UP_SIGNALS;
 use super::family::Traits;
@@ -49,7 +51,7 @@ fn launcher_words(output: &str) -> String {
         .lines()
         .filter(|line| !line.starts_with(RANKS_MISSING) && !line.is_empty());
     // A launcher names the cause first, and then gives general advice.
-    last_lines(&lines.take(8).collect::<Vec<_>>().join("\n"), 8)
+    last_lines(&lines.take(8).join("\n"), 8)
 }
 
 fn failed_by_itself(family: Family, report: &JobReport) -> bool {

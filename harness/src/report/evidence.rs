@@ -1,17 +1,15 @@
 //! What every format says about one cell, before any of them marks it up.
 
+use itertools::Itertools;
+
 use super::SavedCell;
 use super::text::mpis::describe_mpi;
 use super::text::{explanation, rate_text};
-use crate::model::{Expected, Kind, OutcomeGroup, Strategy, indent, pattern, shell_line};
+use crate::model::{Expected, OutcomeGroup, Strategy, pattern, section, shell_line};
 
 const MODEL_NOTE: &str = "Modelled: the bundled runtime re-enacts a historical defect here. This is not a result on a real MPI.";
 
 impl SavedCell {
-    pub(super) fn heading(&self) -> String {
-        format!("{} on {}", self.result.label(), self.result.mpi)
-    }
-
     /// What the verdict means here, in sentences.
     pub(super) fn remarks(&self) -> Vec<String> {
         let result = &self.result;
@@ -42,29 +40,19 @@ impl SavedCell {
     /// What it takes to see the same again, as labelled text to copy.
     pub(super) fn configuration(&self) -> Vec<(&'static str, String)> {
         let result = &self.result;
-        let variables = result.env.iter().map(|(name, value)| match value {
+        let mut variables = result.env.iter().map(|(name, value)| match value {
             Some(value) => format!("{name}={}", shell_line([value.clone()])),
             None => format!("unset {name}"),
         });
-        let has_met_mpi = !result.fingerprint.is_empty();
+        let mpi = (!result.fingerprint.is_empty()).then(|| describe_mpi(&result.fingerprint));
         let host = [
             (result.ranks > 0).then(|| super::counted(result.ranks as usize, "rank")),
             (!result.launch.is_empty()).then(|| result.isolation.to_string()),
         ];
         without_empty([
-            (
-                "MPI",
-                if has_met_mpi {
-                    describe_mpi(&result.fingerprint)
-                } else {
-                    String::new()
-                },
-            ),
-            (
-                "Job",
-                host.into_iter().flatten().collect::<Vec<_>>().join("; "),
-            ),
-            ("Environment", variables.collect::<Vec<_>>().join("\n")),
+            ("MPI", mpi.unwrap_or_default()),
+            ("Job", host.into_iter().flatten().join("; ")),
+            ("Environment", variables.join("\n")),
             ("Launch", shell_line(result.launch.clone())),
             ("Rerun", result.command.clone()),
         ])
@@ -72,51 +60,25 @@ impl SavedCell {
 
     /// How many runs ended so, and how.
     pub(super) fn outcome_heading(&self, group: &OutcomeGroup) -> String {
-        let is_warning = group.matched && group.kind == Kind::Pass;
-        format!(
-            "{} of {}: {}{}",
-            group.count,
-            super::counted(self.result.runs as usize, "run"),
-            group.signature,
-            if is_warning {
-                ", with the symptom in its output"
-            } else {
-                ""
-            }
-        )
+        let runs = super::counted(self.result.runs as usize, "run");
+        let (count, signature) = (group.count, &group.outcome.signature);
+        format!("{count} of {runs}: {signature}{}", group.caveat())
     }
 
     /// The outcomes and the configuration, as plain text.
     pub(super) fn transcript(&self) -> String {
-        let outcomes = self
-            .result
-            .outcomes
-            .iter()
-            .map(|group| (self.outcome_heading(group), output(group)));
-        let settings = self
-            .configuration()
-            .into_iter()
-            .map(|(label, text)| (format!("{label}:"), text));
-        let block = |(heading, text): (String, String)| {
-            format!("{heading}\n{}", indent(&text, 2))
-                .trim_end()
-                .to_owned()
-        };
-        outcomes
-            .chain(settings)
-            .map(block)
-            .collect::<Vec<_>>()
-            .join("\n")
+        let outcome = |group| section(self.outcome_heading(group), [output(group)]);
+        let setting = |(label, text)| section(format!("{label}:"), [text]);
+        let settings = self.configuration().into_iter().map(setting);
+        let outcomes = self.result.outcomes.iter().map(outcome);
+        outcomes.chain(settings).join("\n")
     }
 }
 
 /// Where the ranks were, and what they printed.
 pub(super) fn output(group: &OutcomeGroup) -> String {
     let ranks = group.ranks.iter().map(ToString::to_string);
-    ranks
-        .chain(group.excerpt.iter().cloned())
-        .collect::<Vec<_>>()
-        .join("\n")
+    ranks.chain(group.excerpt.iter().cloned()).join("\n")
 }
 
 /// True for a web address that needs no escaping. Anything else is shown as text.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 
 use super::comparison::{SavedComparison, figure};
@@ -76,7 +77,7 @@ impl<'a> Parts<'a> {
         let signatures = row
             .cells()
             .flat_map(|cell| cell.result.failing_outcomes())
-            .map(|group| group.signature.as_str());
+            .map(|group| group.outcome.signature.as_str());
         let words: IndexSet<&str> = [&about.case, &about.variant, &about.title]
             .into_iter()
             .chain(&about.tags)
@@ -88,7 +89,7 @@ impl<'a> Parts<'a> {
             variant => (about.variant != DEFAULT_VARIANT).then_some(&about.variant),
             title => &about.title,
             tags => about.tags.join("\n"),
-            words => words.into_iter().collect::<Vec<_>>().join(" "),
+            words => words.into_iter().join(" "),
             places,
         }
     }
@@ -147,7 +148,7 @@ fn outcome(cell: &SavedCell, group: &OutcomeGroup) -> Value {
     context! {
         heading => cell.outcome_heading(group),
         matched => group.matched,
-        is_clean => group.kind == Kind::Pass && !group.matched,
+        is_clean => group.outcome.kind == Kind::Pass && !group.matched,
         output => output(group),
         log => group.log.as_ref().map(|log| log.display().to_string()),
     }

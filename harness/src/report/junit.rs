@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use itertools::Itertools;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::matrix::{Column, Matrix};
@@ -34,7 +35,7 @@ fn suite(column: &Column) -> TestSuite {
     ));
     let mut seen = HashMap::new();
     for cell in &column.cells {
-        let mut title = one_line(&labelled(cell.heading(), cell.result.modelled));
+        let mut title = one_line(&labelled(cell.result.heading(), cell.result.modelled));
         // Viewers take tests of one name for one test, and would hide a failure.
         let uses = seen
             .entry(title.clone())
@@ -67,7 +68,7 @@ fn status(cell: &SavedCell) -> TestCaseStatus {
     let cause = result
         .reason
         .as_ref()
-        .or(failure.map(|group| &group.signature));
+        .or(failure.map(|group| &group.outcome.signature));
     let cause = cause.map(|cause| format!(": {cause}")).unwrap_or_default();
     status.set_message(one_line(&(cell.verdict_text() + &cause)));
     if cell.is_surprise() {
@@ -83,12 +84,12 @@ fn description(cell: &SavedCell) -> String {
         .background()
         .into_iter()
         .map(|(label, text)| format!("{label}: {text}"));
-    let lines = [cell.verdict_text()]
+    let mut lines = [cell.verdict_text()]
         .into_iter()
         .chain(cell.remarks())
         .chain(background)
         .chain([cell.transcript()]);
-    lines.collect::<Vec<_>>().join("\n")
+    lines.join("\n")
 }
 
 fn duration(seconds: f64) -> Duration {

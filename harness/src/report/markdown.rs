@@ -3,7 +3,9 @@
 //! Text from a result appears only through [`code`], [`prose`] or [`block`]. It goes in code spans
 //! rather than behind backslashes, because GitHub finds mentions and issue numbers after unescaping.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
 
 use super::comparison::{SavedComparison, figure};
 use super::evidence::is_link;
@@ -27,14 +29,13 @@ pub fn summary(report: &Report) -> String {
     let surprises: Vec<&SavedCell> = in_order().filter(|cell| cell.is_surprise()).collect();
     let mut bugs: Vec<&SavedCell> = in_order().filter(reproduced).collect();
     bugs.sort_by_key(|cell| !cell.is_real());
-    let mut seen = HashSet::new();
     let sources = surprises.iter().chain(&bugs).flat_map(|cell| {
         cell.result
             .sources
             .iter()
             .map(|file| (&cell.result.case, file))
     });
-    let sources = sources.filter(|(case, file)| seen.insert((*case, &file.name, &file.text)));
+    let sources = sources.unique_by(|(case, file)| (*case, &file.name, &file.text));
     let skipped = in_order().filter(|cell| cell.result.verdict == Verdict::Skipped);
     let folded = surprises.len() + bugs.len() > MOST_UNFOLDED;
 
@@ -134,7 +135,7 @@ impl Page {
         rows: impl Iterator<Item = Vec<String>>,
     ) {
         let line = |cells: Vec<String>| {
-            let cells: Vec<String> = cells.iter().map(|cell| cell.replace('|', r"\|")).collect();
+            let mut cells = cells.iter().map(|cell| cell.replace('|', r"\|"));
             format!("| {} |\n", cells.join(" | "))
         };
         let names: Vec<String> = names.into_iter().map(Into::into).collect();
@@ -191,13 +192,7 @@ fn cell_name(cell: &SavedCell) -> String {
 }
 
 fn grid_row(row: &Row) -> Vec<String> {
-    let place = |cells: &Vec<&SavedCell>| {
-        cells
-            .iter()
-            .map(|cell| verdict(cell))
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
+    let place = |cells: &Vec<&SavedCell>| cells.iter().map(|cell| verdict(cell)).join(", ");
     [code(&row.about.label())]
         .into_iter()
         .chain(row.places.iter().map(place))
@@ -216,16 +211,13 @@ fn listed_row(row: &Row, columns: &[Column]) -> Vec<String> {
             names.push(code(&column.label()));
         }
     }
-    let parts = by_verdict
+    let mut parts = by_verdict
         .into_iter()
         .map(|((_, text), (verdict, names))| match verdict {
             Verdict::Passed | Verdict::Skipped => format!("{text} on {}", names.len()),
             _ => format!("{text} on {}", names.join(", ")),
         });
-    vec![
-        code(&row.about.label()),
-        parts.collect::<Vec<_>>().join("; "),
-    ]
+    vec![code(&row.about.label()), parts.join("; ")]
 }
 
 fn rate_row(cell: &SavedCell) -> Vec<String> {
@@ -345,10 +337,7 @@ fn prose(text: &str) -> String {
             ) + stop
         }
     };
-    text.split_whitespace()
-        .map(word)
-        .collect::<Vec<_>>()
-        .join(" ")
+    text.split_whitespace().map(word).join(" ")
 }
 
 fn code(text: &str) -> String {

@@ -22,6 +22,7 @@ use std::collections::BTreeMap;
 
 use comparison::SavedComparison;
 use indexmap::IndexSet;
+use itertools::Itertools;
 pub use read::Saved;
 use text::summary;
 
@@ -62,11 +63,8 @@ impl Report {
     /// The report for a terminal.
     pub fn text(&self) -> String {
         let results: Vec<_> = self.cells.iter().map(|cell| cell.result.clone()).collect();
-        let comparisons = self.comparisons.iter().map(ToString::to_string);
-        let sections = [
-            summary(&results),
-            comparisons.collect::<Vec<_>>().join("\n"),
-        ];
+        let mut comparisons = self.comparisons.iter().map(ToString::to_string);
+        let sections = [summary(&results), comparisons.join("\n")];
         sections.join("\n\n").trim().into()
     }
 

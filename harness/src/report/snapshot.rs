@@ -30,8 +30,8 @@ pub fn text(result: &CellResult, symptoms: &[Symptom]) -> String {
         lines.extend(symptoms.iter().map(|symptom| format!("symptom: {symptom}")));
     } else if let Some(group) = failure.or(result.outcomes.first()) {
         lines.extend([
-            format!("kind: {}", group.kind),
-            format!("signature: {}", group.signature),
+            format!("kind: {}", group.outcome.kind),
+            format!("signature: {}", group.outcome.signature),
         ]);
     }
     lines.join("\n")

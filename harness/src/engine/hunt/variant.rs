@@ -2,7 +2,7 @@
 
 use serde_saphyr::{FlowMap, FlowSeq};
 
-use crate::model::{Cell, DEFAULT_VARIANT, indent, yaml_field};
+use crate::model::{Cell, DEFAULT_VARIANT, section, yaml_field};
 
 /// An entry for the case's `variants`.
 pub fn yaml(cell: &Cell) -> String {
@@ -56,11 +56,7 @@ pub fn yaml(cell: &Cell) -> String {
         _ => format!("hunted-{count}"),
     });
     let name = names.find(|name| cell.case.variant(name).is_none());
-    format!(
-        "{}:\n{}",
-        name.unwrap_or_default(),
-        indent(&fields.join("\n"), 2)
-    )
+    section(format!("{}:", name.unwrap_or_default()), fields)
 }
 
 /// A variant's lines as they were written, so that `4.10` stays what it is. None in flow style.

@@ -1,6 +1,6 @@
 //! The lines of a run's output that matter, safe to show on a terminal.
 
-use std::collections::HashSet;
+use itertools::Itertools;
 
 use crate::model::{Pattern, pattern, redact};
 
@@ -10,7 +10,6 @@ const MOST_COLUMNS: usize = 400;
 /// The lines that show a symptom or a failure, or else the last ones. A line that each rank prints
 /// comes once.
 pub fn excerpt(output: &str, symptoms: &[&Pattern]) -> Vec<String> {
-    let mut seen = HashSet::new();
     let lines: Vec<&str> = output
         .lines()
         .filter(|line| !is_boilerplate(line))
@@ -22,7 +21,7 @@ pub fn excerpt(output: &str, symptoms: &[&Pattern]) -> Vec<String> {
     let shown = &lines[first.map_or(from_the_end, |first| first.min(from_the_end))..];
     shown
         .iter()
-        .filter(|line| seen.insert(redact(line)))
+        .unique_by(|line| redact(line))
         .take(MOST_LINES)
         .map(|line| printable(line))
         .collect()
@@ -34,10 +33,10 @@ pub fn last_lines(output: &str, count: usize) -> String {
         .lines()
         .filter(|line| line.contains(char::is_alphanumeric))
         .collect();
-    let last = lines[lines.len().saturating_sub(count)..]
+    let mut last = lines[lines.len().saturating_sub(count)..]
         .iter()
         .map(|line| format!("  {}", printable(line)));
-    last.collect::<Vec<_>>().join("\n")
+    last.join("\n")
 }
 
 fn is_telling(line: &str) -> bool {

@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
@@ -94,27 +95,13 @@ pub struct Checked {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct OutcomeGroup {
-    pub kind: Kind,
-    pub signature: String,
+    #[serde(flatten)]
+    pub outcome: Outcome,
     pub count: u64,
     /// These runs showed a symptom.
     pub matched: bool,
     /// The log of the first such run, unless it could not be written.
     pub log: Option<PathBuf>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub class: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub function: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub file: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub expression: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub signal: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub code: Option<i32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub rule: Option<String>,
     /// The lines of that run's output that matter.
     pub excerpt: Vec<String>,
     /// Where the ranks were, if that run had to be stopped.
@@ -177,6 +164,11 @@ impl CellResult {
         }
     }
 
+    /// "CASE on MPI".
+    pub fn heading(&self) -> String {
+        format!("{} on {}", self.label(), self.mpi)
+    }
+
     /// The verdict as people read it. A fault model's always says so.
     pub fn verdict_text(&self) -> String {
         labelled(self.verdict, self.modelled)
@@ -191,7 +183,7 @@ impl CellResult {
     pub fn failing_outcomes(&self) -> impl Iterator<Item = &OutcomeGroup> {
         self.outcomes
             .iter()
-            .filter(|group| group.matched || group.kind != Kind::Pass)
+            .filter(|group| group.matched || group.outcome.kind != Kind::Pass)
     }
 }
 
@@ -199,18 +191,18 @@ impl OutcomeGroup {
     /// The group of one run, with no evidence yet.
     pub fn first(outcome: Outcome, matched: bool) -> Self {
         Self {
+            outcome,
             count: 1,
             matched,
-            kind: outcome.kind,
-            signature: outcome.signature,
-            class: outcome.class,
-            function: outcome.function,
-            file: outcome.file,
-            expression: outcome.expression,
-            signal: outcome.signal,
-            code: outcome.code,
-            rule: outcome.rule,
             ..Self::default()
+        }
+    }
+
+    /// For the end of a line that names a pass, if that pass counts as a failure.
+    pub fn caveat(&self) -> &'static str {
+        match self.matched && self.outcome.kind == Kind::Pass {
+            true => ", with the symptom in its output",
+            false => "",
         }
     }
 }
@@ -218,7 +210,7 @@ impl OutcomeGroup {
 /// "ranks 0-2, 5 in MPI_Waitall", and the stack below it.
 impl std::fmt::Display for RankGroup {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let spans = self
+        let mut spans = self
             .ranks
             .chunk_by(|a, b| a.checked_add(1) == Some(*b))
             .map(|span| match span {
@@ -226,7 +218,7 @@ impl std::fmt::Display for RankGroup {
                 _ => span[0].to_string(),
             });
         let plural = if self.ranks.len() == 1 { "" } else { "s" };
-        write!(f, "rank{plural} {} ", spans.collect::<Vec<_>>().join(", "))?;
+        write!(f, "rank{plural} {} ", spans.join(", "))?;
         match &self.call {
             Some(call) => write!(f, "in {call}")?,
             None if self.exited => f.write_str("exited")?,

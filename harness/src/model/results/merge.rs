@@ -2,19 +2,14 @@
 
 use std::cmp::Reverse;
 
-use indexmap::IndexMap;
-
 use crate::model::{
-    CellResult, Expected, Kind, Strategy, Verdict, judge, judge_shards, rate_interval,
+    CellResult, Expected, Kind, Strategy, Verdict, grouped, judge, judge_shards, rate_interval,
     to_milliseconds,
 };
 
 /// Combines the results that are of one cell, and keeps the order of first appearance.
 pub fn merge(results: impl IntoIterator<Item = CellResult>) -> Vec<CellResult> {
-    let mut cells: IndexMap<String, Vec<CellResult>> = IndexMap::new();
-    for result in results {
-        cells.entry(identity(&result)).or_default().push(result);
-    }
+    let cells = grouped(results, identity);
     let combined = |shards: Vec<CellResult>| shards.into_iter().reduce(combine);
     cells.into_values().filter_map(combined).collect()
 }
@@ -64,7 +59,8 @@ pub fn combine(first: CellResult, second: CellResult) -> CellResult {
 
     for group in part.outcomes {
         let same = whole.outcomes.iter_mut().find(|own| {
-            (own.kind, &own.signature, own.matched) == (group.kind, &group.signature, group.matched)
+            (own.outcome.kind, &own.outcome.signature, own.matched)
+                == (group.outcome.kind, &group.outcome.signature, group.matched)
         });
         match same {
             Some(own) => own.count = own.count.saturating_add(group.count),
@@ -90,12 +86,12 @@ fn disown_other_symptoms(whole: &CellResult, part: &mut CellResult) {
     for group in part
         .outcomes
         .iter_mut()
-        .filter(|group| group.kind != Kind::Pass)
+        .filter(|group| group.outcome.kind != Kind::Pass)
     {
         let is_the_bug = whole
             .outcomes
             .iter()
-            .any(|own| own.matched && own.signature == group.signature);
+            .any(|own| own.matched && own.outcome.signature == group.outcome.signature);
         is_disowned |= group.matched && !is_the_bug;
         group.matched = is_the_bug;
     }
@@ -126,9 +122,8 @@ mod tests {
             criterion: Criterion::Symptoms(Vec::new()),
         };
         let group = |(kind, count): (Kind, u64)| OutcomeGroup {
-            kind,
+            outcome: crate::model::Outcome::new(kind, kind.to_string()),
             count,
-            signature: kind.to_string(),
             matched: kind == Kind::Hang,
             ..OutcomeGroup::default()
         };
@@ -163,7 +158,7 @@ mod tests {
             shards in prop::collection::vec((1..9u64, 0..2u64, 0..10u64).prop_map(|(clean, matched, tenth)| [clean, matched, tenth / 9]), 1..5),
         ) {
             let summary = |mut result: CellResult| {
-                result.outcomes.sort_by_key(|group| group.kind);
+                result.outcomes.sort_by_key(|group| group.outcome.kind);
                 serde_json::to_value(result).unwrap()
             };
             let total = [0, 1, 2].map(|index| shards.iter().map(|counts| counts[index]).sum());
@@ -209,7 +204,7 @@ mod tests {
         let adopting = |signature: &str| {
             let mut result = shard(Expected::Unknown, [0, 2, 0]);
             result.symptoms = vec![signature.into()];
-            result.outcomes[0].signature = signature.into();
+            result.outcomes[0].outcome.signature = signature.into();
             result
         };
         let verdict = |other| combine(adopting("hang in MPI_Wait"), adopting(other)).verdict;

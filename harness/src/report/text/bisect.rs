@@ -32,7 +32,7 @@ fn describe_steps(steps: &[BisectStep]) -> String {
         }
         vec![state.to_string(), runs, label.clone()]
     };
-    let table = table(&steps.iter().map(row).collect::<Vec<_>>());
+    let table = table(steps.iter().map(row));
     let mut lines = Vec::new();
     for (row, BisectStep { record, .. }) in table.lines().zip(steps) {
         lines.push(row.to_owned());

@@ -1,8 +1,8 @@
 //! Cases, as `list` and `show` describe them.
 
-use super::{BOLD, styled, table};
+use super::{BOLD, styled, table, title};
 use crate::model::{
-    Case, HostSettings, Listing, Requirements, Time, Variant, indent, one_line, plain, shell_line,
+    Case, HostSettings, Listing, Requirements, Time, Variant, one_line, plain, section, shell_line,
     strings,
 };
 
@@ -12,62 +12,38 @@ pub fn list(listings: &[Listing]) -> String {
         let affects = strings(&listing.affects).join(", ");
         vec![one_line(listing.case), affects, one_line(listing.title)]
     };
-    let rows = [heading.into()].into_iter().chain(listings.iter().map(row));
-    table(&Vec::from_iter(rows))
+    table([heading.into()].into_iter().chain(listings.iter().map(row)))
 }
 
 pub fn describe(case: &Case) -> String {
     let base = case.base();
-    let mut sections = vec![styled(
-        BOLD,
-        one_line(&format!("{}: {}", case.name, base.title)),
-    )];
+    let mut sections = vec![title(&format!("{}: {}", case.name, base.title))];
     sections.extend(base.summary.as_deref().map(|summary| plain(summary.trim())));
-    let file = (
-        "file",
-        case.file
-            .iter()
-            .map(|file| file.display().to_string())
-            .collect(),
-    );
-    sections.push(rows(
-        details(base)
-            .into_iter()
-            .chain([file])
-            .filter(|(_, lines)| !lines.is_empty()),
-    ));
+    let file = ("file", strings(case.file.iter().map(|file| file.display())));
+    let all = details(base).into_iter().chain([file]);
+    sections.push(rows(all.filter(|(_, lines)| !lines.is_empty())));
     for variant in &case.variants[1..] {
         let differing = details(variant)
             .into_iter()
             .zip(details(base))
             .filter(|(own, base)| own != base);
-        let shown = differing.map(|((heading, lines), _)| {
-            (
-                heading,
-                if lines.is_empty() {
-                    vec!["none".into()]
-                } else {
-                    lines
-                },
-            )
+        let shown = differing.map(|((heading, lines), _)| match lines.is_empty() {
+            true => (heading, vec!["none".into()]),
+            false => (heading, lines),
         });
-        sections.push(format!(
-            "{}\n{}",
-            styled(BOLD, format!("variant {}", variant.name)),
-            indent(&rows(shown), 2)
-        ));
+        let heading = styled(BOLD, format!("variant {}", variant.name));
+        sections.push(section(heading, [rows(shown)]));
     }
     sections.join("\n\n")
 }
 
 fn rows(details: impl Iterator<Item = (&'static str, Vec<String>)>) -> String {
-    let rows = details.flat_map(|(heading, lines)| {
+    table(details.flat_map(|(heading, lines)| {
         let headings = [heading].into_iter().chain(std::iter::repeat(""));
         headings
             .zip(lines)
             .map(|(heading, line)| vec![heading.into(), one_line(&line)])
-    });
-    table(&rows.collect::<Vec<_>>())
+    }))
 }
 
 /// Under each heading, the lines that `show` prints.

@@ -1,35 +1,28 @@
 //! One cell in full: what was expected, what happened, and how to see it again.
 
-use super::{BOLD, style_of, styled};
+use super::{style_of, styled, title};
 use crate::model::{
-    CellResult, Expected, Kind, OutcomeGroup, Verdict, indent, one_line, plain, rate_interval,
+    CellResult, Expected, Kind, OutcomeGroup, Verdict, one_line, plain, rate_interval, section,
+    strings,
 };
 
 pub fn evidence(result: &CellResult) -> String {
     let verdict = styled(style_of(result.verdict), result.verdict_text());
-    let heading = format!(
-        "{}: {verdict}",
-        styled(
-            BOLD,
-            one_line(&format!("{} on {}", result.label(), result.mpi))
-        )
-    );
-    let mut lines: Vec<String> = result
-        .reason
-        .iter()
-        .cloned()
-        .chain(explanation(result))
-        .collect();
+    let mut lines = strings(result.reason.iter().chain(&explanation(result)));
     lines.extend(result.rate.map(|_| rate_text(result)));
     let shown = result.outcomes.iter().filter(|group| {
-        result.rate.is_some() || result.failures == 0 || group.matched || group.kind != Kind::Pass
+        result.rate.is_some()
+            || result.failures == 0
+            || group.matched
+            || group.outcome.kind != Kind::Pass
     });
     lines.extend(shown.map(|group| outcome(group, result.runs)));
     if result.verdict == Verdict::Reproduced && !result.modelled {
         lines.extend(remedies(result));
     }
     lines.push(format!("rerun: {}", result.command));
-    format!("{heading}\n{}", indent(&plain(&lines.join("\n")), 2))
+    let heading = format!("{}: {verdict}", title(&result.heading()));
+    section(heading, lines.iter().map(|line| plain(line)))
 }
 
 pub(super) fn remedies(result: &CellResult) -> Vec<String> {
@@ -68,31 +61,19 @@ pub fn explanation(result: &CellResult) -> Option<String> {
 }
 
 fn outcome(group: &OutcomeGroup, runs: u64) -> String {
-    let count = if runs > 1 {
-        format!("{} of {runs} runs: ", group.count)
-    } else {
-        String::new()
-    };
-    let warning = if group.matched && group.kind == Kind::Pass {
-        ", with the symptom in its output"
-    } else {
-        ""
-    };
-    let mut details: Vec<String> = group.ranks.iter().map(ToString::to_string).collect();
-    details.extend(group.excerpt.iter().map(|line| format!("| {line}")));
-    details.extend(
-        group
-            .log
-            .iter()
-            .map(|log| format!("log: {}", log.display())),
-    );
-    format!(
-        "{count}{}{warning}\n{}",
-        group.signature,
-        indent(&details.join("\n"), 2)
-    )
-    .trim_end()
-    .into()
+    let count = (runs > 1).then(|| format!("{} of {runs} runs: ", group.count));
+    let heading = count.unwrap_or_default() + &group.outcome.signature + group.caveat();
+    section(heading, ranks_and_output(group).chain(log_line(group)))
+}
+
+/// Where the ranks were, and what they printed.
+pub(super) fn ranks_and_output(group: &OutcomeGroup) -> impl Iterator<Item = String> {
+    let output = group.excerpt.iter().map(|line| format!("| {line}"));
+    group.ranks.iter().map(ToString::to_string).chain(output)
+}
+
+pub(super) fn log_line(group: &OutcomeGroup) -> Option<String> {
+    Some(format!("log: {}", group.log.as_ref()?.display()))
 }
 
 /// The failure rate with its interval, or the bound that no failures give.

@@ -1,7 +1,8 @@
 //! What `check` tells a person.
 
-use super::{BOLD, style_of, styled};
-use crate::model::{Checked, Kind, Verdict, indent, labelled, one_line, plain};
+use super::cell::{log_line, ranks_and_output};
+use super::{style_of, styled, title};
+use crate::model::{Checked, Kind, Verdict, labelled, one_line, plain, section};
 
 /// What an outcome says about the program, where the runtime's own words do not.
 fn meaning(kind: Kind, modelled: bool) -> Option<&'static str> {
@@ -30,26 +31,20 @@ pub fn describe(checked: &Checked) -> String {
     let failure = result
         .outcomes
         .iter()
-        .find(|group| group.kind != Kind::Pass);
+        .find(|group| group.outcome.kind != Kind::Pass);
     let summary = match (failure, result.verdict) {
-        (Some(failure), _) => one_line(&failure.signature),
+        (Some(failure), _) => one_line(&failure.outcome.signature),
         (None, Verdict::Passed) => "nothing found".into(),
         (None, verdict) => verdict.to_string(),
     };
     if let Some((failure, seed)) = failure.zip(checked.seed) {
         lines.extend(checked.findings.iter().cloned());
         if checked.findings.is_empty() {
-            lines.extend(failure.ranks.iter().map(ToString::to_string));
-            lines.extend(failure.excerpt.iter().map(|line| format!("| {line}")));
+            lines.extend(ranks_and_output(failure));
         }
-        lines.extend(meaning(failure.kind, result.modelled).map(String::from));
-        lines.extend(
-            failure
-                .log
-                .iter()
-                .map(|log| format!("log: {}", log.display())),
-        );
-        if failure.kind != Kind::BuildError {
+        lines.extend(meaning(failure.outcome.kind, result.modelled).map(String::from));
+        lines.extend(log_line(failure));
+        if failure.outcome.kind != Kind::BuildError {
             let caveat = if checked.replayable {
                 ""
             } else {
@@ -62,14 +57,7 @@ pub fn describe(checked: &Checked) -> String {
         lines.push("not examined:".into());
         lines.extend(checked.not_examined.iter().map(|gap| format!("  {gap}")));
     }
-
-    format!(
-        "{}: {}\n{}",
-        styled(
-            BOLD,
-            one_line(&format!("{} on {}", result.label(), result.mpi))
-        ),
-        styled(style_of(result.verdict), labelled(summary, result.modelled)),
-        indent(&plain(&lines.join("\n")), 2)
-    )
+    let summary = styled(style_of(result.verdict), labelled(summary, result.modelled));
+    let heading = format!("{}: {summary}", title(&result.heading()));
+    section(heading, lines.iter().map(|line| plain(line)))
 }

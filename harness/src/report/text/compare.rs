@@ -1,6 +1,6 @@
 //! What `compare` tells a person.
 
-use super::{BOLD, styled, table};
+use super::{BOLD, styled, table, title};
 use crate::model::{
     Better, CONFIDENCE, Comparison, DEFAULT_VARIANT, Difference, Side, labelled, one_line,
 };
@@ -22,18 +22,17 @@ pub fn describe(rows: &[Comparison]) -> String {
     let interval = format!("{:.0}% interval", CONFIDENCE * 100.0);
     let heading = ["size", "A", "B", "B/A", &interval, ""].map(|word| styled(BOLD, word));
     let lone = usize::from(rows.iter().all(|row| row.size.is_none()));
-    let lines: Vec<Vec<String>> = std::iter::once(heading)
+    let lines = std::iter::once(heading)
         .chain(rows.iter().map(columns))
-        .map(|row| row[lone..].to_vec())
-        .collect();
+        .map(|row| row[lone..].to_vec());
     format!(
         "{}: {}, medians of {} interleaved runs each\n  A  {}\n  B  {}\n\n{}",
-        styled(BOLD, one_line(&first.case)),
+        title(&first.case),
         one_line(&format!("{}{unit}", first.metric)),
         first.pairs,
         name(&first.a),
         name(&first.b),
-        table(&lines)
+        table(lines)
     )
 }
 

@@ -34,7 +34,7 @@ pub fn describe(hunt: &HuntResult) -> String {
         if best.settings != hunt.start.settings {
             rows.insert(1, row("start", &hunt.start));
         }
-        lines.extend([table(&rows), String::new(), styled(BOLD, finding(hunt))]);
+        lines.extend([table(rows), String::new(), styled(BOLD, finding(hunt))]);
         lines.push(format!("\nTo run it:\n  {}", plain(command)));
         lines.push(format!(
             "\nTo keep it, under `variants:` in case.yaml:\n{}",

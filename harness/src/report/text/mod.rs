@@ -11,6 +11,7 @@ mod summary;
 
 use anstyle::{AnsiColor, Style};
 pub use cell::{evidence, explanation, percent, rate_text};
+use itertools::Itertools;
 pub use summary::summary;
 
 use crate::model::{Verdict, one_line};
@@ -31,6 +32,11 @@ pub fn styled(style: Style, text: impl std::fmt::Display) -> String {
     format!("{style}{text}{style:#}")
 }
 
+/// A user's text as a heading.
+pub fn title(text: &str) -> String {
+    styled(BOLD, one_line(text))
+}
+
 fn symptom_lines(symptoms: &[String]) -> impl Iterator<Item = String> {
     symptoms
         .iter()
@@ -38,28 +44,24 @@ fn symptom_lines(symptoms: &[String]) -> impl Iterator<Item = String> {
 }
 
 /// Rows in aligned columns. Cells may be styled.
-pub fn table(rows: &[Vec<String>]) -> String {
-    let width = |cell: &str| {
+pub fn table(rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let rows = Vec::from_iter(rows);
+    let width = |cell: &String| {
         anstream::adapter::strip_str(cell)
-            .map(|part| part.chars().count())
-            .sum::<usize>()
+            .flat_map(str::chars)
+            .count()
     };
     let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..columns)
-        .map(|column| {
-            rows.iter()
-                .filter_map(|row| row.get(column))
-                .map(|cell| width(cell))
-                .max()
-                .unwrap_or(0)
-        })
-        .collect();
+    let widest = |column| rows.iter().flat_map(|row| row.get(column)).map(width).max();
+    let widths: Vec<usize> = (0..columns).flat_map(widest).collect();
     let line = |row: &Vec<String>| {
-        let cells = row
-            .iter()
+        let pad = |(cell, most)| format!("{cell}{}", " ".repeat(most + 2 - width(cell)));
+        row.iter()
             .zip(&widths)
-            .map(|(cell, most)| format!("{cell}{}", " ".repeat(most + 2 - width(cell))));
-        cells.collect::<String>().trim_end().to_owned()
+            .map(pad)
+            .join("")
+            .trim_end()
+            .to_owned()
     };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+    rows.iter().map(line).join("\n")
 }

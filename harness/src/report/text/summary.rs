@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 
 use super::cell::{evidence, remedies};
 use super::mpis::describe_mpi;
-use super::{BOLD, DIM, style_of, styled, table};
-use crate::model::{CellResult, Kind, Verdict, indent, labelled, one_line, plain};
+use super::{BOLD, DIM, style_of, styled, table, title};
+use crate::model::{CellResult, Kind, Verdict, grouped, labelled, one_line, plain, section};
 
 const MOST_COLUMNS: usize = 6;
 const MODEL_COLUMN: &str = "fault model";
@@ -21,7 +22,7 @@ pub fn summary(results: &[CellResult]) -> String {
     };
     let mut sections = vec![matrix(results), mpis(results)];
     sections.push(known_bugs(results.iter().filter(|result| !in_full(result))));
-    sections.push(reasons(results, Verdict::Skipped));
+    sections.push(reasons("Skipped", results, Verdict::Skipped));
     sections.extend(
         results
             .iter()
@@ -29,7 +30,7 @@ pub fn summary(results: &[CellResult]) -> String {
             .filter(|result| result.verdict != Verdict::Error)
             .map(evidence),
     );
-    sections.push(reasons(results, Verdict::Error));
+    sections.push(reasons("Errors", results, Verdict::Error));
     sections.push(totals(results));
     sections.retain(|section| !section.is_empty());
     sections.join("\n\n")
@@ -37,12 +38,7 @@ pub fn summary(results: &[CellResult]) -> String {
 
 /// Cases against MPIs; with too many MPIs for a line, each case lists its own.
 fn matrix(results: &[CellResult]) -> String {
-    let mut rows: IndexMap<String, Vec<&CellResult>> = IndexMap::new();
-    for result in results {
-        rows.entry(one_line(&result.label()))
-            .or_default()
-            .push(result);
-    }
+    let rows = grouped(results, |result| one_line(&result.label()));
     let models_share_a_column = rows.len() > 1
         && rows
             .values()
@@ -58,27 +54,14 @@ fn matrix(results: &[CellResult]) -> String {
     let shown = |result: &CellResult| styled(style_of(result.verdict), result.verdict_text());
 
     // Two cases of one name, from different folders, would land on one place in the grid.
-    let collides = rows.values().any(|row| {
-        row.iter()
-            .map(|result| column(result))
-            .collect::<IndexSet<_>>()
-            .len()
-            < row.len()
-    });
-    if columns.len() > MOST_COLUMNS || collides {
-        let lines = rows.iter().flat_map(|(label, row)| {
-            let first = |index| {
-                if index == 0 {
-                    label.clone()
-                } else {
-                    String::new()
-                }
+    let is_distinct = |row: &Vec<&CellResult>| row.iter().map(|it| column(it)).all_unique();
+    if columns.len() > MOST_COLUMNS || !rows.values().all(is_distinct) {
+        return table(rows.into_iter().flat_map(|(mut label, row)| {
+            let line = move |it: &CellResult| {
+                vec![std::mem::take(&mut label), one_line(&it.mpi), shown(it)]
             };
-            row.iter().enumerate().map(move |(index, result)| {
-                vec![first(index), one_line(&result.mpi), shown(result)]
-            })
-        });
-        return table(&lines.collect::<Vec<_>>());
+            row.into_iter().map(line)
+        }));
     }
     let heading = ["case"]
         .into_iter()
@@ -98,7 +81,7 @@ fn matrix(results: &[CellResult]) -> String {
                 .collect(),
         );
     }
-    table(&lines)
+    table(lines)
 }
 
 fn mpis(results: &[CellResult]) -> String {
@@ -111,7 +94,7 @@ fn mpis(results: &[CellResult]) -> String {
             && result
                 .outcomes
                 .iter()
-                .all(|group| group.kind != Kind::BuildError);
+                .all(|group| group.outcome.kind != Kind::BuildError);
         seen.entry(&result.mpi)
             .or_insert((result, IndexSet::new()))
             .1
@@ -121,56 +104,48 @@ fn mpis(results: &[CellResult]) -> String {
         let description = describe_mpi(&result.fingerprint);
         let (facts, settings) = description.split_once('\n').unwrap_or((&description, ""));
         let isolation: String = isolation.iter().map(|text| format!("; {text}")).collect();
-        format!(
-            "{}: {facts}{isolation}\n{}",
-            one_line(&result.mpi),
-            indent(settings, 2)
+        section(
+            format!("{}: {facts}{isolation}", one_line(&result.mpi)),
+            [settings],
         )
-        .trim_end()
-        .to_owned()
     };
-    seen.into_values().map(line).collect::<Vec<_>>().join("\n")
+    seen.into_values().map(line).join("\n")
 }
 
 /// What each real MPI was seen to have, and what to do about it.
 fn known_bugs<'a>(results: impl Iterator<Item = &'a CellResult>) -> String {
-    let mut bugs: IndexMap<String, Vec<&CellResult>> = IndexMap::new();
-    for result in results.filter(|result| result.verdict == Verdict::Reproduced && !result.modelled)
-    {
-        bugs.entry(result.label()).or_default().push(result);
-    }
+    let bugs = results.filter(|result| result.verdict == Verdict::Reproduced && !result.modelled);
     let entry = |(label, cells): (String, Vec<&CellResult>)| {
         let not_a_bug = ["user-error", "allowed-by-standard"]
             .into_iter()
             .find(|tag| cells[0].tags.iter().any(|own| own == tag));
-        let title = one_line(&cells[0].title)
+        let about = one_line(&cells[0].title)
             + &not_a_bug.map(|tag| format!(" [{tag}]")).unwrap_or_default();
         let seen = cells.iter().flat_map(|cell| {
             cell.failing_outcomes()
-                .map(|group| one_line(&format!("{}: {}", cell.mpi, group.signature)))
+                .map(|group| one_line(&format!("{}: {}", cell.mpi, group.outcome.signature)))
         });
-        let details: Vec<String> = seen.chain(remedies(cells[0])).collect();
-        format!(
-            "{}: {title}\n{}",
-            styled(BOLD, one_line(&label)),
-            indent(&details.join("\n"), 2)
+        section(
+            format!("{}: {about}", title(&label)),
+            seen.chain(remedies(cells[0])),
         )
     };
-    titled("Reproduced", bugs.into_iter().map(entry).collect())
+    titled(
+        "Reproduced",
+        grouped(bugs, |cell| cell.label())
+            .into_iter()
+            .map(entry)
+            .collect(),
+    )
 }
 
 /// Cells with one reason are listed together: a broken MPI has as many as there are cases.
-fn reasons(results: &[CellResult], verdict: Verdict) -> String {
-    let mut by_reason: IndexMap<&str, Vec<&CellResult>> = IndexMap::new();
-    for result in results.iter().filter(|result| result.verdict == verdict) {
-        by_reason
-            .entry(result.reason.as_deref().unwrap_or_default())
-            .or_default()
-            .push(result);
-    }
+fn reasons(heading: &str, results: &[CellResult], verdict: Verdict) -> String {
+    let cells = results.iter().filter(|result| result.verdict == verdict);
+    let by_reason = grouped(cells, |cell| cell.reason.as_deref().unwrap_or_default());
     let entry = |(reason, cells): (&str, Vec<&CellResult>)| {
         let listed = |names: IndexSet<String>, what: &str| match names.len() {
-            0..=3 => names.into_iter().collect::<Vec<_>>().join(", "),
+            0..=3 => names.into_iter().join(", "),
             count => format!("{count} {what}"),
         };
         let cases = listed(cells.iter().map(|cell| cell.label()).collect(), "cases");
@@ -182,25 +157,13 @@ fn reasons(results: &[CellResult], verdict: Verdict) -> String {
         };
         plain(&format!("{cases} on {mpis}: {reason}{rerun}"))
     };
-    titled(
-        if verdict == Verdict::Error {
-            "Errors"
-        } else {
-            "Skipped"
-        },
-        by_reason.into_iter().map(entry).collect(),
-    )
+    titled(heading, by_reason.into_iter().map(entry).collect())
 }
 
-fn titled(title: &str, entries: Vec<String>) -> String {
-    if entries.is_empty() {
-        String::new()
-    } else {
-        format!(
-            "{}\n{}",
-            styled(BOLD, title),
-            indent(&entries.join("\n"), 2)
-        )
+fn titled(heading: &str, entries: Vec<String>) -> String {
+    match entries.is_empty() {
+        true => String::new(),
+        false => section(title(heading), entries),
     }
 }
 
@@ -215,5 +178,5 @@ fn totals(results: &[CellResult]) -> String {
         let text = labelled(format_args!("{count} {verdict}"), is_model);
         styled(style_of(verdict), text)
     };
-    counts.into_iter().map(part).collect::<Vec<_>>().join(", ")
+    counts.into_iter().map(part).join(", ")
 }
