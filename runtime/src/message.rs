@@ -1,12 +1,15 @@
 //! A send and a receive whose arguments have been checked (MPI 3.1 section 3.2).
 
 use crate::abi::{ANY_SOURCE, ANY_TAG, Int, PROC_NULL};
-use crate::comm::{Comm, ContextId};
+use crate::comm::{Comm, CommHandle, ContextId};
 use crate::error::{Result, check_tag};
 use crate::group::Process;
 use crate::memory::{Buffer, BufferMut};
 use crate::shm::channel::Header;
 use std::rc::Rc;
+
+/// The other rank, the tag and the communicator, as the program gives them (section 3.2.3).
+pub type Envelope = (Int, Int, CommHandle);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::matrix::{Column, Matrix};
@@ -80,16 +80,15 @@ fn status(cell: &SavedCell) -> TestCaseStatus {
 }
 
 fn description(cell: &SavedCell) -> String {
-    let background = cell
-        .background()
-        .into_iter()
-        .map(|(label, text)| format!("{label}: {text}"));
-    let mut lines = [cell.verdict_text()]
-        .into_iter()
-        .chain(cell.remarks())
-        .chain(background)
-        .chain([cell.transcript()]);
-    lines.join("\n")
+    let labelled = |(label, text)| format!("{label}: {text}");
+    let background = cell.background().into_iter().map(labelled);
+    chain!(
+        [cell.verdict_text()],
+        cell.remarks(),
+        background,
+        [cell.transcript()]
+    )
+    .join("\n")
 }
 
 fn duration(seconds: f64) -> Duration {

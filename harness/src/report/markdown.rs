@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use super::comparison::{SavedComparison, figure};
 use super::evidence::is_link;
@@ -156,21 +156,15 @@ impl Page {
 
 fn opening(report: &Report) -> Vec<String> {
     let total = |(cell, count): (&SavedCell, usize)| format!("{count} {}", verdict(cell));
-    let totals: Vec<String> = report.totals().into_iter().map(total).collect();
-    let mut paragraphs = vec![report.headline()];
-    if !totals.is_empty() {
-        paragraphs.push(format!("Cells: {}.", totals.join(", ")));
-    }
-    paragraphs.extend(
-        report
-            .warnings
-            .iter()
-            .map(|warning| format!("**Warning:** {}", prose(warning))),
+    let totals = report.totals().into_iter().map(total).join(", ");
+    let totals = (!totals.is_empty()).then(|| format!("Cells: {totals}."));
+    let warning = |text: &String| format!("**Warning:** {}", prose(text));
+    let paragraphs = chain!(
+        [report.headline()],
+        totals,
+        report.warnings.iter().map(warning)
     );
-    paragraphs
-        .iter()
-        .map(|paragraph| format!("\n{paragraph}\n"))
-        .collect()
+    paragraphs.map(|text| format!("\n{text}\n")).collect()
 }
 
 fn verdict(cell: &SavedCell) -> String {
@@ -193,10 +187,7 @@ fn cell_name(cell: &SavedCell) -> String {
 
 fn grid_row(row: &Row) -> Vec<String> {
     let place = |cells: &Vec<&SavedCell>| cells.iter().map(|cell| verdict(cell)).join(", ");
-    [code(&row.about.label())]
-        .into_iter()
-        .chain(row.places.iter().map(place))
-        .collect()
+    chain!([code(&row.about.label())], row.places.iter().map(place)).collect()
 }
 
 /// Names the MPIs under each verdict, but only counts those that passed or were skipped.
@@ -254,40 +245,23 @@ fn comparison_row(row: &SavedComparison) -> Vec<String> {
 /// What a maintainer asks for: versions, configuration, command and output.
 fn evidence(cell: &SavedCell, folded: bool) -> String {
     let result = &cell.result;
-    let mut items = Vec::new();
-    if !result.title.is_empty() {
-        items.push(format!("Title: {}", prose(&result.title)));
-    }
-    items.extend(
-        cell.remarks()
-            .iter()
-            .map(|remark| format!("Note: {}", prose(remark))),
-    );
-    items.extend(
-        cell.background()
-            .iter()
-            .map(|(label, text)| format!("{label}: {}", prose(text))),
-    );
-    let link = |report: &String| {
-        if is_link(report) {
-            format!("<{report}>")
-        } else {
-            code(report)
-        }
+    let link = |report: &String| match is_link(report) {
+        true => format!("<{report}>"),
+        false => code(report),
     };
-    items.extend(
-        result
-            .reports
-            .iter()
-            .map(|report| format!("Report: {}", link(report))),
-    );
-    items.extend(
+    let items = chain!(
+        (!result.title.is_empty()).then(|| ("Title", prose(&result.title))),
+        cell.remarks().into_iter().map(|it| ("Note", prose(&it))),
+        cell.background().into_iter().map(|it| (it.0, prose(&it.1))),
+        result.reports.iter().map(|it| ("Report", link(it))),
         result
             .sources
             .iter()
-            .map(|file| format!("Reproducer: {}", code(&file.name))),
+            .map(|it| ("Reproducer", code(&it.name))),
     );
-    let list: String = items.iter().map(|item| format!("- {item}\n")).collect();
+    let list: String = items
+        .map(|(label, text)| format!("- {label}: {text}\n"))
+        .collect();
     format!(
         "\n### {} on {}: {}\n\n{list}\n{}",
         code(&result.label()),

@@ -31,7 +31,7 @@ impl<A: BufferAddress> Parts<A> {
         address
     }
 
-    fn buffers(self, rt: &Runtime, comm: &Comm) -> Result<Vec<A::Buffer>> {
+    fn buffers(self, Call { rt, comm }: Call) -> Result<Vec<A::Buffer>> {
         let (address, size) = (self.address(), comm.peers.len());
         let part = |rank: usize| {
             let item = |array: In<Int>| array.slice(size).map(|array| array[rank]);
@@ -56,32 +56,6 @@ impl<A: BufferAddress> Parts<A> {
     }
 }
 
-fn buffer<A: BufferAddress>(
-    rt: &Runtime,
-    (address, count, datatype): Data<A>,
-) -> Result<A::Buffer> {
-    let count = length(count)?;
-    address.buffer(0, count, rt.objects.datatypes.shape_for(count, datatype)?)
-}
-
-/// A buffer that only some ranks need to give.
-fn buffer_if<A: BufferAddress>(
-    is_used: bool,
-    rt: &Runtime,
-    data: Data<A>,
-) -> Result<Option<A::Buffer>> {
-    is_used.then(|| buffer(rt, data)).transpose()
-}
-
-/// A rank's own data, which with `MPI_IN_PLACE` is in its `result`.
-fn input(rt: &Runtime, comm: &Comm, own: Input, result: Option<&BufferMut>) -> Result<Buffer> {
-    match result {
-        Some(result) if own.0.is_in_place() && !comm.is_inter() => Ok(result.read_only()),
-        Some(result) => buffer(rt, own).and_then(|own| check_distinct(&own, result).map(|()| own)),
-        None => buffer(rt, own),
-    }
-}
-
 /// Buffers of different datatypes may interleave from one address.
 fn check_distinct(one: &Span, other: &Span) -> Result<()> {
     let is_same = one.address == other.address && Rc::ptr_eq(&one.shape, &other.shape);
@@ -99,278 +73,297 @@ fn reduction(rt: &Runtime, op: OpHandle, datatype: TypeHandle) -> Result<Reducti
     Reduction::new(*rt.objects.ops.get(op)?, datatype, &shape)
 }
 
-fn gather(
-    rt: &Runtime,
-    comm: &Rc<Comm>,
-    own: Input,
-    parts: Parts<Address>,
-    root: Int,
-) -> Result<Plan> {
-    let root = Root::new(comm, root)?;
-    let parts = root.is_me().then(|| parts.buffers(rt, comm));
-    let parts = parts.transpose()?.unwrap_or_default();
-    let own = || input(rt, comm, own, parts.get(comm.rank));
-    let own = root.contributes().then(own).transpose()?;
-    let mut plan = Plan::new(rt, comm, root.agreed(comm), None)?;
-    plan.gather(own.as_ref(), &parts, root);
-    Ok(plan)
+/// A collective call, whose methods check its arguments and plan it.
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    rt: &'a Runtime,
+    comm: &'a Rc<Comm>,
 }
 
-fn scatter(
-    rt: &Runtime,
-    comm: &Rc<Comm>,
-    parts: Parts<ConstAddress>,
-    own: Data<Address>,
-    root: Int,
-) -> Result<Plan> {
-    let root = Root::new(comm, root)?;
-    let parts = root.is_me().then(|| parts.buffers(rt, comm));
-    let parts = parts.transpose()?.unwrap_or_default();
-    let is_in_place = root == Root::Me && own.0.is_in_place();
-    let own = buffer_if(root.contributes() && !is_in_place, rt, own)?;
-    if let Some((own, part)) = own.as_ref().zip(parts.get(comm.rank)) {
-        check_distinct(own, part)?;
+impl Call<'_> {
+    fn plan(self, root: Option<usize>, reduction: Option<Reduction>) -> Result<Plan> {
+        Plan::new(self.rt, self.comm, root, reduction)
     }
-    let mut plan = Plan::new(rt, comm, root.agreed(comm), None)?;
-    plan.scatter(&parts, own.as_ref(), root);
-    Ok(plan)
-}
 
-fn allgather(rt: &Runtime, comm: &Rc<Comm>, own: Input, parts: Parts<Address>) -> Result<Plan> {
-    let buffers = parts.buffers(rt, comm)?;
-    let own = input(rt, comm, own, buffers.get(comm.rank))?;
-    let mut plan = Plan::new(rt, comm, None, None)?;
-    match parts {
-        Equal((address, ..)) => {
-            let (count, shape) = (buffers[0].count * buffers.len(), buffers[0].shape.clone());
-            plan.allgather_adjacent(&own, &address.buffer(0, count, shape)?);
+    /// Only the root has these.
+    fn root_parts<A: BufferAddress>(self, parts: Parts<A>, root: Root) -> Result<Vec<A::Buffer>> {
+        match root.is_me() {
+            true => parts.buffers(self),
+            false => Ok(Vec::new()),
         }
-        _ => plan.allgather(&own, &buffers),
     }
-    Ok(plan)
-}
 
-fn alltoall(
-    rt: &Runtime,
-    comm: &Rc<Comm>,
-    outgoing: Parts<ConstAddress>,
-    incoming: Parts<Address>,
-) -> Result<Plan> {
-    let incoming = incoming.buffers(rt, comm)?;
-    let outgoing = match outgoing.address().is_in_place() && !comm.is_inter() {
-        true => incoming.iter().map(|part| part.snapshot()).collect(),
-        false => outgoing.buffers(rt, comm)?,
-    };
-    for (out, back) in outgoing.iter().zip(&incoming) {
-        check_distinct(out, back)?;
+    fn buffer<A: BufferAddress>(self, (address, count, datatype): Data<A>) -> Result<A::Buffer> {
+        let count = length(count)?;
+        address.buffer(
+            0,
+            count,
+            self.rt.objects.datatypes.shape_for(count, datatype)?,
+        )
     }
-    let mut plan = Plan::new(rt, comm, None, None)?;
-    plan.alltoall(&outgoing, &incoming);
-    Ok(plan)
-}
 
-fn reduce(
-    rt: &Runtime,
-    comm: &Rc<Comm>,
-    own: Input,
-    (result, op): (Address, OpHandle),
-    root: Int,
-) -> Result<Plan> {
-    let root = Root::new(comm, root)?;
-    if root == Root::Bystander {
-        return Plan::new(rt, comm, None, None);
+    /// A buffer that only some ranks need to give.
+    fn buffer_if<A: BufferAddress>(
+        self,
+        is_used: bool,
+        data: Data<A>,
+    ) -> Result<Option<A::Buffer>> {
+        is_used.then(|| self.buffer(data)).transpose()
     }
-    let reduction = reduction(rt, op, own.2)?;
-    let result = buffer_if(root.is_me(), rt, (result, own.1, own.2))?;
-    let own = || input(rt, comm, own, result.as_ref());
-    let own = root.contributes().then(own).transpose()?;
-    let agreed = (!comm.is_inter()).then_some(reduction);
-    let mut plan = Plan::new(rt, comm, root.agreed(comm), agreed)?;
-    plan.reduce(reduction, own.as_ref(), result.as_ref(), root);
-    Ok(plan)
-}
 
-fn reduce_scatter(
-    rt: &Runtime,
-    comm: &Rc<Comm>,
-    (mut own, result): (ConstAddress, Address),
-    counts: &[Int],
-    (datatype, op): (TypeHandle, OpHandle),
-) -> Result<Plan> {
-    let reduction = reduction(rt, op, datatype)?;
-    let mut firsts = vec![0];
-    for &count in counts {
-        firsts.push(firsts[firsts.len() - 1] + length(count)?);
+    /// A rank's own data, which with `MPI_IN_PLACE` is in its `result`.
+    fn input(self, own: Input, result: Option<&BufferMut>) -> Result<Buffer> {
+        match result {
+            Some(result) if own.0.is_in_place() && !self.comm.is_inter() => Ok(result.read_only()),
+            Some(result) => self
+                .buffer(own)
+                .and_then(|own| check_distinct(&own, result).map(|()| own)),
+            None => self.buffer(own),
+        }
     }
-    if own.is_in_place() && !comm.is_inter() {
-        own = result.read_only();
-    }
-    let shape = rt.objects.datatypes.committed(datatype)?;
-    let own = own.buffer(0, firsts[counts.len()], shape)?;
-    let result = buffer(rt, (result, counts[comm.rank], datatype))?;
-    let mut plan = Plan::new(rt, comm, None, Some(reduction))?;
-    if comm.is_inter() {
-        plan.reduce_scatter_across(reduction, &own, firsts[comm.rank], &result);
-    } else {
-        let part = |ends: &[usize]| own.slice(ends[0], ends[1] - ends[0]);
-        let parts: Vec<_> = firsts.windows(2).map(part).collect();
-        plan.reduce_scatter(reduction, &parts, &result);
-    }
-    Ok(plan)
-}
 
-fn scan(
-    rt: &Runtime,
-    comm: &Rc<Comm>,
-    own: Input,
-    (result, op): (Address, OpHandle),
-    inclusive: bool,
-) -> Result<Plan> {
-    comm.require_intra()?;
-    let (reduction, has_result) = (reduction(rt, op, own.2)?, inclusive || comm.rank > 0);
-    let result = buffer_if(
-        has_result || own.0.is_in_place(),
-        rt,
-        (result, own.1, own.2),
-    )?;
-    let own = input(rt, comm, own, result.as_ref())?;
-    let mut plan = Plan::new(rt, comm, None, Some(reduction))?;
-    let result = result.filter(|_| has_result);
-    plan.scan(reduction, &own, result.as_ref(), inclusive);
-    Ok(plan)
+    fn gather(self, own: Input, parts: Parts<Address>, root: Int) -> Result<Plan> {
+        let root = Root::new(self.comm, root)?;
+        let parts = self.root_parts(parts, root)?;
+        let own = || self.input(own, parts.get(self.comm.rank));
+        let own = root.contributes().then(own).transpose()?;
+        let mut plan = self.plan(root.agreed(self.comm), None)?;
+        plan.gather(own.as_ref(), &parts, root);
+        Ok(plan)
+    }
+
+    fn scatter(self, parts: Parts<ConstAddress>, own: Data<Address>, root: Int) -> Result<Plan> {
+        let root = Root::new(self.comm, root)?;
+        let parts = self.root_parts(parts, root)?;
+        let is_in_place = root == Root::Me && own.0.is_in_place();
+        let own = self.buffer_if(root.contributes() && !is_in_place, own)?;
+        if let Some((own, part)) = own.as_ref().zip(parts.get(self.comm.rank)) {
+            check_distinct(own, part)?;
+        }
+        let mut plan = self.plan(root.agreed(self.comm), None)?;
+        plan.scatter(&parts, own.as_ref(), root);
+        Ok(plan)
+    }
+
+    fn allgather(self, own: Input, parts: Parts<Address>) -> Result<Plan> {
+        let buffers = parts.buffers(self)?;
+        let own = self.input(own, buffers.get(self.comm.rank))?;
+        let mut plan = self.plan(None, None)?;
+        match parts {
+            Equal((address, ..)) => {
+                let (count, shape) = (buffers[0].count * buffers.len(), buffers[0].shape.clone());
+                plan.allgather_adjacent(&own, &address.buffer(0, count, shape)?);
+            }
+            _ => plan.allgather(&own, &buffers),
+        }
+        Ok(plan)
+    }
+
+    fn alltoall(self, outgoing: Parts<ConstAddress>, incoming: Parts<Address>) -> Result<Plan> {
+        let incoming = incoming.buffers(self)?;
+        let outgoing = match outgoing.address().is_in_place() && !self.comm.is_inter() {
+            true => incoming.iter().map(|part| part.snapshot()).collect(),
+            false => outgoing.buffers(self)?,
+        };
+        for (out, back) in outgoing.iter().zip(&incoming) {
+            check_distinct(out, back)?;
+        }
+        let mut plan = self.plan(None, None)?;
+        plan.alltoall(&outgoing, &incoming);
+        Ok(plan)
+    }
+
+    fn reduce(self, own: Input, (result, op): (Address, OpHandle), root: Int) -> Result<Plan> {
+        let root = Root::new(self.comm, root)?;
+        if root == Root::Bystander {
+            return self.plan(None, None);
+        }
+        let reduction = reduction(self.rt, op, own.2)?;
+        let result = self.buffer_if(root.is_me(), (result, own.1, own.2))?;
+        let own = || self.input(own, result.as_ref());
+        let own = root.contributes().then(own).transpose()?;
+        let agreed = (!self.comm.is_inter()).then_some(reduction);
+        let mut plan = self.plan(root.agreed(self.comm), agreed)?;
+        plan.reduce(reduction, own.as_ref(), result.as_ref(), root);
+        Ok(plan)
+    }
+
+    fn reduce_scatter(
+        self,
+        (mut own, result): (ConstAddress, Address),
+        counts: &[Int],
+        (datatype, op): (TypeHandle, OpHandle),
+    ) -> Result<Plan> {
+        let reduction = reduction(self.rt, op, datatype)?;
+        let mut firsts = vec![0];
+        for &count in counts {
+            firsts.push(firsts[firsts.len() - 1] + length(count)?);
+        }
+        if own.is_in_place() && !self.comm.is_inter() {
+            own = result.read_only();
+        }
+        let shape = self.rt.objects.datatypes.committed(datatype)?;
+        let own = own.buffer(0, firsts[counts.len()], shape)?;
+        let result = self.buffer((result, counts[self.comm.rank], datatype))?;
+        let mut plan = self.plan(None, Some(reduction))?;
+        if self.comm.is_inter() {
+            plan.reduce_scatter_across(reduction, &own, firsts[self.comm.rank], &result);
+        } else {
+            let part = |ends: &[usize]| own.slice(ends[0], ends[1] - ends[0]);
+            let parts: Vec<_> = firsts.windows(2).map(part).collect();
+            plan.reduce_scatter(reduction, &parts, &result);
+        }
+        Ok(plan)
+    }
+
+    fn scan(self, own: Input, (result, op): (Address, OpHandle), inclusive: bool) -> Result<Plan> {
+        self.comm.require_intra()?;
+        let (reduction, has_result) = (
+            reduction(self.rt, op, own.2)?,
+            inclusive || self.comm.rank > 0,
+        );
+        let is_used = has_result || own.0.is_in_place();
+        let result = self.buffer_if(is_used, (result, own.1, own.2))?;
+        let own = self.input(own, result.as_ref())?;
+        let mut plan = self.plan(None, Some(reduction))?;
+        let result = result.filter(|_| has_result);
+        plan.scan(reduction, &own, result.as_ref(), inclusive);
+        Ok(plan)
+    }
 }
 
 /// Defines the blocking and the nonblocking form of collectives. The communicator is the last
 /// argument, and the body gives the plan.
 macro_rules! collective {
-    ($(fn $blocking:ident | $nonblocking:ident($rt:ident, $comm:ident $(, $argument:ident: $type:ty)* $(,)?) $plan:block)+) => {
+    ($(fn $blocking:ident | $nonblocking:ident($call:ident $(, $argument:ident: $type:ty)* $(,)?) $plan:block)+) => {
         entry! {$(
-            fn $blocking($rt $(, $argument: $type)*, $comm: CommHandle) {
-                let $comm = &$rt.objects.comm($comm)?;
+            fn $blocking(rt $(, $argument: $type)*, comm: CommHandle) {
+                let $call = Call { comm: &rt.objects.comm(comm)?, rt };
                 let plan = $plan;
-                coll::run($rt, plan)
+                coll::run(rt, plan)
             }
-            fn $nonblocking($rt $(, $argument: $type)*, $comm: CommHandle, request: Out<RequestHandle>) {
-                let ($comm, request) = (&$rt.objects.comm($comm)?, request.checked()?);
+            fn $nonblocking(rt $(, $argument: $type)*, comm: CommHandle, request: Out<RequestHandle>) {
+                let ($call, request) = (Call { comm: &rt.objects.comm(comm)?, rt }, request.checked()?);
                 let plan = $plan;
-                request.set(coll::begin($rt, plan))
+                request.set(coll::begin(rt, plan))
             }
         )+}
     };
 }
 
 collective! {
-    fn MPI_Barrier | MPI_Ibarrier(rt, comm) {
-        let (mut plan, nothing) = (Plan::new(rt, comm, None, None)?, BufferMut::scratch_bytes(0));
-        match comm.is_inter() {
+    fn MPI_Barrier | MPI_Ibarrier(call) {
+        let (mut plan, nothing) = (call.plan(None, None)?, BufferMut::scratch_bytes(0));
+        match call.comm.is_inter() {
             true => plan.allgather_adjacent(&nothing, &nothing),
             false => plan.barrier(&nothing),
         }
         plan
     }
-    fn MPI_Bcast | MPI_Ibcast(rt, comm, buf: Address, count: Int, datatype: TypeHandle, root: Int) {
-        let root = Root::new(comm, root)?;
-        let data = buffer_if(root != Root::Bystander, rt, (buf, count, datatype))?;
-        let mut plan = Plan::new(rt, comm, root.agreed(comm), None)?;
+    fn MPI_Bcast | MPI_Ibcast(call, buf: Address, count: Int, datatype: TypeHandle, root: Int) {
+        let root = Root::new(call.comm, root)?;
+        let data = call.buffer_if(root != Root::Bystander, (buf, count, datatype))?;
+        let mut plan = call.plan(root.agreed(call.comm), None)?;
         data.inspect(|data| plan.broadcast_from(data, root));
         plan
     }
     fn MPI_Gather | MPI_Igather(
-        rt, comm, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
+        call, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
         recvcount: Int, recvtype: TypeHandle, root: Int,
     ) {
-        gather(rt, comm, (sendbuf, sendcount, sendtype), Equal((recvbuf, recvcount, recvtype)), root)?
+        call.gather((sendbuf, sendcount, sendtype), Equal((recvbuf, recvcount, recvtype)), root)?
     }
     fn MPI_Gatherv | MPI_Igatherv(
-        rt, comm, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
+        call, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
         recvcounts: In<Int>, displs: In<Int>, recvtype: TypeHandle, root: Int,
     ) {
-        gather(rt, comm, (sendbuf, sendcount, sendtype), Varying(recvbuf, recvcounts, displs, recvtype), root)?
+        call.gather((sendbuf, sendcount, sendtype), Varying(recvbuf, recvcounts, displs, recvtype), root)?
     }
     fn MPI_Scatter | MPI_Iscatter(
-        rt, comm, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
+        call, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
         recvcount: Int, recvtype: TypeHandle, root: Int,
     ) {
-        scatter(rt, comm, Equal((sendbuf, sendcount, sendtype)), (recvbuf, recvcount, recvtype), root)?
+        call.scatter(Equal((sendbuf, sendcount, sendtype)), (recvbuf, recvcount, recvtype), root)?
     }
     fn MPI_Scatterv | MPI_Iscatterv(
-        rt, comm, sendbuf: ConstAddress, sendcounts: In<Int>, displs: In<Int>, sendtype: TypeHandle,
+        call, sendbuf: ConstAddress, sendcounts: In<Int>, displs: In<Int>, sendtype: TypeHandle,
         recvbuf: Address, recvcount: Int, recvtype: TypeHandle, root: Int,
     ) {
-        scatter(rt, comm, Varying(sendbuf, sendcounts, displs, sendtype), (recvbuf, recvcount, recvtype), root)?
+        call.scatter(Varying(sendbuf, sendcounts, displs, sendtype), (recvbuf, recvcount, recvtype), root)?
     }
     fn MPI_Allgather | MPI_Iallgather(
-        rt, comm, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
+        call, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
         recvcount: Int, recvtype: TypeHandle,
     ) {
-        allgather(rt, comm, (sendbuf, sendcount, sendtype), Equal((recvbuf, recvcount, recvtype)))?
+        call.allgather((sendbuf, sendcount, sendtype), Equal((recvbuf, recvcount, recvtype)))?
     }
     fn MPI_Allgatherv | MPI_Iallgatherv(
-        rt, comm, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
+        call, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
         recvcounts: In<Int>, displs: In<Int>, recvtype: TypeHandle,
     ) {
-        allgather(rt, comm, (sendbuf, sendcount, sendtype), Varying(recvbuf, recvcounts, displs, recvtype))?
+        call.allgather((sendbuf, sendcount, sendtype), Varying(recvbuf, recvcounts, displs, recvtype))?
     }
     fn MPI_Alltoall | MPI_Ialltoall(
-        rt, comm, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
+        call, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
         recvcount: Int, recvtype: TypeHandle,
     ) {
-        alltoall(rt, comm, Equal((sendbuf, sendcount, sendtype)), Equal((recvbuf, recvcount, recvtype)))?
+        call.alltoall(Equal((sendbuf, sendcount, sendtype)), Equal((recvbuf, recvcount, recvtype)))?
     }
     fn MPI_Alltoallv | MPI_Ialltoallv(
-        rt, comm, sendbuf: ConstAddress, sendcounts: In<Int>, sdispls: In<Int>, sendtype: TypeHandle,
+        call, sendbuf: ConstAddress, sendcounts: In<Int>, sdispls: In<Int>, sendtype: TypeHandle,
         recvbuf: Address, recvcounts: In<Int>, rdispls: In<Int>, recvtype: TypeHandle,
     ) {
         let outgoing = Varying(sendbuf, sendcounts, sdispls, sendtype);
-        alltoall(rt, comm, outgoing, Varying(recvbuf, recvcounts, rdispls, recvtype))?
+        call.alltoall(outgoing, Varying(recvbuf, recvcounts, rdispls, recvtype))?
     }
     fn MPI_Alltoallw | MPI_Ialltoallw(
-        rt, comm, sendbuf: ConstAddress, sendcounts: In<Int>, sdispls: In<Int>, sendtypes: In<TypeHandle>,
+        call, sendbuf: ConstAddress, sendcounts: In<Int>, sdispls: In<Int>, sendtypes: In<TypeHandle>,
         recvbuf: Address, recvcounts: In<Int>, rdispls: In<Int>, recvtypes: In<TypeHandle>,
     ) {
         let outgoing = Typed(sendbuf, sendcounts, sdispls, sendtypes);
-        alltoall(rt, comm, outgoing, Typed(recvbuf, recvcounts, rdispls, recvtypes))?
+        call.alltoall(outgoing, Typed(recvbuf, recvcounts, rdispls, recvtypes))?
     }
     fn MPI_Reduce | MPI_Ireduce(
-        rt, comm, sendbuf: ConstAddress, recvbuf: Address, count: Int, datatype: TypeHandle, op: OpHandle,
+        call, sendbuf: ConstAddress, recvbuf: Address, count: Int, datatype: TypeHandle, op: OpHandle,
         root: Int,
     ) {
-        reduce(rt, comm, (sendbuf, count, datatype), (recvbuf, op), root)?
+        call.reduce((sendbuf, count, datatype), (recvbuf, op), root)?
     }
     fn MPI_Allreduce | MPI_Iallreduce(
-        rt, comm, sendbuf: ConstAddress, recvbuf: Address, count: Int, datatype: TypeHandle, op: OpHandle,
+        call, sendbuf: ConstAddress, recvbuf: Address, count: Int, datatype: TypeHandle, op: OpHandle,
     ) {
-        let (reduction, result) = (reduction(rt, op, datatype)?, buffer(rt, (recvbuf, count, datatype))?);
-        let own = input(rt, comm, (sendbuf, count, datatype), Some(&result))?;
-        let mut plan = Plan::new(rt, comm, None, Some(reduction))?;
+        let (reduction, result) = (reduction(call.rt, op, datatype)?, call.buffer((recvbuf, count, datatype))?);
+        let own = call.input((sendbuf, count, datatype), Some(&result))?;
+        let mut plan = call.plan(None, Some(reduction))?;
         plan.allreduce(reduction, &own, &result);
         plan
     }
     fn MPI_Reduce_scatter | MPI_Ireduce_scatter(
-        rt, comm, sendbuf: ConstAddress, recvbuf: Address, counts: In<Int>, datatype: TypeHandle, op: OpHandle,
+        call, sendbuf: ConstAddress, recvbuf: Address, counts: In<Int>, datatype: TypeHandle, op: OpHandle,
     ) {
-        reduce_scatter(rt, comm, (sendbuf, recvbuf), counts.slice(comm.size())?, (datatype, op))?
+        call.reduce_scatter((sendbuf, recvbuf), counts.slice(call.comm.size())?, (datatype, op))?
     }
     fn MPI_Reduce_scatter_block | MPI_Ireduce_scatter_block(
-        rt, comm, sendbuf: ConstAddress, recvbuf: Address, count: Int, datatype: TypeHandle, op: OpHandle,
+        call, sendbuf: ConstAddress, recvbuf: Address, count: Int, datatype: TypeHandle, op: OpHandle,
     ) {
-        reduce_scatter(rt, comm, (sendbuf, recvbuf), &vec![count; comm.size()], (datatype, op))?
+        call.reduce_scatter((sendbuf, recvbuf), &vec![count; call.comm.size()], (datatype, op))?
     }
     fn MPI_Scan | MPI_Iscan(
-        rt, comm, sendbuf: ConstAddress, recvbuf: Address, count: Int, datatype: TypeHandle, op: OpHandle,
+        call, sendbuf: ConstAddress, recvbuf: Address, count: Int, datatype: TypeHandle, op: OpHandle,
     ) {
-        scan(rt, comm, (sendbuf, count, datatype), (recvbuf, op), true)?
+        call.scan((sendbuf, count, datatype), (recvbuf, op), true)?
     }
     fn MPI_Exscan | MPI_Iexscan(
-        rt, comm, sendbuf: ConstAddress, recvbuf: Address, count: Int, datatype: TypeHandle, op: OpHandle,
+        call, sendbuf: ConstAddress, recvbuf: Address, count: Int, datatype: TypeHandle, op: OpHandle,
     ) {
-        scan(rt, comm, (sendbuf, count, datatype), (recvbuf, op), false)?
+        call.scan((sendbuf, count, datatype), (recvbuf, op), false)?
     }
 }
 
 entry! {
     fn MPI_Reduce_local(rt, left: ConstAddress, right: Address, count: Int, datatype: TypeHandle, op: OpHandle) {
-        let (left, right) = (buffer(rt, (left, count, datatype))?, buffer(rt, (right, count, datatype))?);
+        let types = &rt.objects.datatypes;
+        let (left, right) = (left.with(count, datatype).resolve(types)?, right.with(count, datatype).resolve(types)?);
         check_distinct(&left, &right)?;
         reduction(rt, op, datatype)?.apply(rt, &left, &right);
         Ok(())

@@ -1,7 +1,7 @@
 //! Datatype constructors and queries, and packing (MPI 3.1 chapter 4).
 
-use super::attribute::type_holder;
 use super::prelude::*;
+use crate::attribute::{Holder, Owner};
 use crate::datatype::{Basic, Contents, Datatype, Distribution, Origin, Shape};
 use crate::keyval;
 use std::rc::Rc;
@@ -190,7 +190,7 @@ entry! {
         derive(&mut rt.objects, (combiner::DUP, &[], &[], &[old]), created, &|old| Ok(old[0].clone()))?;
         let (original, copy) = (rt.objects.datatypes.get(old)?.clone(), rt.objects.datatypes.get(created.get()?)?.clone());
         copy.committed.set(original.committed.get());
-        keyval::copy_all(rt, type_holder(&original, old), &copy.attributes)
+        keyval::copy_all(rt, Holder(Owner::Type, old.0, &original.attributes), &copy.attributes)
     }
     fn MPI_Type_commit(objects, datatype: Out<TypeHandle>) {
         objects.datatypes.get(datatype.get()?)?.committed.set(true);
@@ -200,7 +200,7 @@ entry! {
         let handle = datatype.get()?;
         ensure!(contents(&rt.objects, handle)?.is_some(), INVALID_DATATYPE, "a predefined datatype cannot be freed");
         let owner = rt.objects.datatypes.get(handle)?.clone();
-        keyval::delete_all(rt, type_holder(&owner, handle))?;
+        keyval::delete_all(rt, Holder(Owner::Type, handle.0, &owner.attributes))?;
         rt.objects.datatypes.derived.remove(handle)?;
         datatype.set(Handle::NULL)
     }

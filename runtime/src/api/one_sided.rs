@@ -38,7 +38,7 @@ fn create(
         Some(base) => Contribution::new(base.window_memory(size), unit as usize, &hints),
         None => Contribution::to_allocate(size, unit as usize, &hints),
     };
-    let window = rma::create(rt, &comm, flavor, own)?;
+    let window = rma::create(rt, (&comm, flavor, own))?;
     window.set_hints(&hints);
     win.set(window.handle).map(|()| window.own().memory.base())
 }

@@ -4,29 +4,24 @@ use super::prelude::*;
 use crate::abi::PROC_NULL;
 use crate::completion::{self, Outcome};
 use crate::memory::{BufferArgs, BufferArgsMut};
-use crate::message::{Incoming, Mode, Outgoing, Pattern};
+use crate::message::{Envelope, Incoming, Mode, Outgoing, Pattern};
 use crate::p2p::{self, Message, buffered, fast_path};
 use crate::request::{Role, Start};
 use std::rc::Rc;
 
 type MessageHandle = Handle<Message>;
-/// A buffer, the other rank, a tag and a communicator.
-type Arguments<Buffer> = (Buffer, Int, Int, CommHandle);
 
 const MESSAGE_NO_PROC: MessageHandle = Handle::new(0x6c00_0000);
 
 #[inline]
-fn outgoing(
-    rt: &Runtime,
-    (data, rank, tag, comm): Arguments<BufferArgs>,
-    mode: Mode,
-) -> Result<Outgoing> {
+fn outgoing(rt: &Runtime, data: BufferArgs, to: Envelope, mode: Mode) -> Result<Outgoing> {
+    let (rank, tag, comm) = to;
     let comm = rt.objects.comm(comm)?;
     Outgoing::checked(data.resolve(&rt.objects.datatypes)?, comm, rank, tag, mode)
 }
 
 #[inline]
-fn incoming(rt: &Runtime, (data, rank, tag, comm): Arguments<BufferArgsMut>) -> Result<Incoming> {
+fn incoming(rt: &Runtime, data: BufferArgsMut, (rank, tag, comm): Envelope) -> Result<Incoming> {
     let comm = rt.objects.comm(comm)?;
     Ok(Incoming {
         buffer: data.resolve(&rt.objects.datatypes)?,
@@ -42,26 +37,20 @@ pub fn report((outcome, error): Outcome, status: StatusOut) -> Result<()> {
 }
 
 #[inline(always)]
-fn send_fast(rt: &mut Runtime, (data, rank, tag, comm): Arguments<BufferArgs>, mode: Mode) -> bool {
-    mode == Mode::Standard && fast_path::send(rt, data, rank, tag, comm).is_some()
+fn send_fast(rt: &mut Runtime, data: BufferArgs, to: Envelope, mode: Mode) -> bool {
+    mode == Mode::Standard && fast_path::send(rt, data, to).is_some()
 }
 
 #[inline(never)]
-fn send(rt: &mut Runtime, arguments: Arguments<BufferArgs>, mode: Mode) -> Result<()> {
-    let message = outgoing(rt, arguments, mode)?;
-    p2p::send(rt, message)
+fn send(rt: &mut Runtime, data: BufferArgs, to: Envelope, mode: Mode) -> Result<()> {
+    outgoing(rt, data, to, mode).and_then(|message| p2p::send(rt, message))
 }
 
-fn begin_send(
-    rt: &mut Runtime,
-    arguments: Arguments<BufferArgs>,
-    mode: Mode,
-) -> Result<RequestHandle> {
-    if send_fast(rt, arguments, mode) {
+fn isend(rt: &mut Runtime, data: BufferArgs, to: Envelope, mode: Mode) -> Result<RequestHandle> {
+    if send_fast(rt, data, to, mode) {
         return Ok(rt.requests.add(None, None));
     }
-    let message = outgoing(rt, arguments, mode)?;
-    p2p::begin_send(rt, message)
+    outgoing(rt, data, to, mode).and_then(|message| p2p::begin_send(rt, message))
 }
 
 fn persist(rt: &mut Runtime, start: Start, comm: CommHandle) -> Result<RequestHandle> {
@@ -71,32 +60,29 @@ fn persist(rt: &mut Runtime, start: Start, comm: CommHandle) -> Result<RequestHa
     Ok(request)
 }
 
-/// With `replace`, the two share a buffer and the send takes a copy.
-fn begin_exchange(
-    rt: &mut Runtime,
-    out: Arguments<BufferArgs>,
-    back: Arguments<BufferArgsMut>,
-    replace: bool,
-) -> Result<RequestHandle> {
-    let (mut out, back) = (outgoing(rt, out, Mode::Standard)?, incoming(rt, back)?);
-    if replace {
-        out.buffer = out.buffer.snapshot();
-    }
+fn begin_exchange(rt: &mut Runtime, out: Outgoing, back: Incoming) -> Result<RequestHandle> {
     let receive = p2p::begin_receive(rt, back);
     rt.requests[receive].role = Role::Exchange(p2p::begin_send(rt, out)?);
     Ok(receive)
 }
 
-fn probe(
+/// The send takes a copy of the buffer.
+fn begin_replace(
     rt: &mut Runtime,
-    (source, tag, comm): (Int, Int, CommHandle),
-    block: bool,
-    status: StatusOut,
-) -> Result<Option<Pattern>> {
+    data: BufferArgsMut,
+    [to, from]: [Envelope; 2],
+) -> Result<RequestHandle> {
+    let mut out = outgoing(rt, *data, to, Mode::Standard)?;
+    out.buffer = out.buffer.snapshot();
+    incoming(rt, data, from).and_then(|back| begin_exchange(rt, out, back))
+}
+
+fn probe(rt: &mut Runtime, from: Envelope, block: bool, out: StatusOut) -> Result<Option<Pattern>> {
+    let (source, tag, comm) = from;
     let comm = rt.objects.comm(comm)?;
     let pattern = Pattern::checked(&comm, source, tag)?;
     let found = p2p::probe(rt, &comm, pattern, block);
-    Ok(found.map(|found| status.set(found)).map(|()| pattern))
+    Ok(found.map(|found| out.set(found)).map(|()| pattern))
 }
 
 /// Sets aside the message that a probe has just found.
@@ -129,20 +115,20 @@ macro_rules! send_mode {
     ($mode:ident: $blocking:ident, $nonblocking:ident, $persistent:ident) => {
         entry! {
             fn $blocking(rt, buf: ConstAddress, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle) {
-                let arguments = (buf.with(count, datatype), rank, tag, comm);
-                if send_fast(rt, arguments, Mode::$mode) { Ok(()) } else { send(rt, arguments, Mode::$mode) }
+                let (data, to) = (buf.with(count, datatype), (rank, tag, comm));
+                if send_fast(rt, data, to, Mode::$mode) { Ok(()) } else { send(rt, data, to, Mode::$mode) }
             }
             fn $nonblocking(
                 rt, buf: ConstAddress, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
                 request: Out<RequestHandle>,
             ) {
-                request.checked()?.set(begin_send(rt, (buf.with(count, datatype), rank, tag, comm), Mode::$mode)?)
+                request.checked()?.set(isend(rt, buf.with(count, datatype), (rank, tag, comm), Mode::$mode)?)
             }
             fn $persistent(
                 rt, buf: ConstAddress, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
                 request: Out<RequestHandle>,
             ) {
-                let message = outgoing(rt, (buf.with(count, datatype), rank, tag, comm), Mode::$mode)?;
+                let message = outgoing(rt, buf.with(count, datatype), (rank, tag, comm), Mode::$mode)?;
                 request.checked()?.set(persist(rt, Start::Send(message), comm)?)
             }
         }
@@ -157,24 +143,24 @@ send_mode!(Ready: MPI_Rsend, MPI_Irsend, MPI_Rsend_init);
 entry! {
     fn MPI_Recv(rt, buf: Address, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle, status: StatusOut) {
         let data = buf.with(count, datatype);
-        if let Some(received) = fast_path::receive(rt, data, rank, tag, comm) {
+        if let Some(received) = fast_path::receive(rt, data, (rank, tag, comm)) {
             return report((received, None), status);
         }
-        let message = incoming(rt, (data, rank, tag, comm))?;
+        let message = incoming(rt, data, (rank, tag, comm))?;
         report(p2p::receive(rt, message), status)
     }
     fn MPI_Irecv(
         rt, buf: Address, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
         request: Out<RequestHandle>,
     ) {
-        let (request, message) = (request.checked()?, incoming(rt, (buf.with(count, datatype), rank, tag, comm))?);
+        let (request, message) = (request.checked()?, incoming(rt, buf.with(count, datatype), (rank, tag, comm))?);
         request.set(p2p::begin_receive(rt, message))
     }
     fn MPI_Recv_init(
         rt, buf: Address, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
         request: Out<RequestHandle>,
     ) {
-        let message = incoming(rt, (buf.with(count, datatype), rank, tag, comm))?;
+        let message = incoming(rt, buf.with(count, datatype), (rank, tag, comm))?;
         request.checked()?.set(persist(rt, Start::Receive(message), comm)?)
     }
 
@@ -183,8 +169,9 @@ entry! {
         recvbuf: Address, recvcount: Int, recvtype: TypeHandle, source: Int, recvtag: Int,
         comm: CommHandle, status: StatusOut,
     ) {
-        let (out, back) = (sendbuf.with(sendcount, sendtype), recvbuf.with(recvcount, recvtype));
-        let request = begin_exchange(rt, (out, dest, sendtag, comm), (back, source, recvtag, comm), false)?;
+        let out = outgoing(rt, sendbuf.with(sendcount, sendtype), (dest, sendtag, comm), Mode::Standard)?;
+        let back = incoming(rt, recvbuf.with(recvcount, recvtype), (source, recvtag, comm))?;
+        let request = begin_exchange(rt, out, back)?;
         report(completion::wait(rt, request), status)
     }
     fn MPI_Isendrecv(
@@ -192,23 +179,22 @@ entry! {
         recvbuf: Address, recvcount: Int, recvtype: TypeHandle, source: Int, recvtag: Int,
         comm: CommHandle, request: Out<RequestHandle>,
     ) {
-        let (out, back) = (sendbuf.with(sendcount, sendtype), recvbuf.with(recvcount, recvtype));
-        request.checked()?.set(begin_exchange(rt, (out, dest, sendtag, comm), (back, source, recvtag, comm), false)?)
+        let out = outgoing(rt, sendbuf.with(sendcount, sendtype), (dest, sendtag, comm), Mode::Standard)?;
+        let back = incoming(rt, recvbuf.with(recvcount, recvtype), (source, recvtag, comm))?;
+        request.checked()?.set(begin_exchange(rt, out, back)?)
     }
     fn MPI_Sendrecv_replace(
         rt, buf: Address, count: Int, datatype: TypeHandle, dest: Int, sendtag: Int, source: Int,
         recvtag: Int, comm: CommHandle, status: StatusOut,
     ) {
-        let data = buf.with(count, datatype);
-        let request = begin_exchange(rt, (*data, dest, sendtag, comm), (data, source, recvtag, comm), true)?;
+        let request = begin_replace(rt, buf.with(count, datatype), [(dest, sendtag, comm), (source, recvtag, comm)])?;
         report(completion::wait(rt, request), status)
     }
     fn MPI_Isendrecv_replace(
         rt, buf: Address, count: Int, datatype: TypeHandle, dest: Int, sendtag: Int, source: Int,
         recvtag: Int, comm: CommHandle, request: Out<RequestHandle>,
     ) {
-        let data = buf.with(count, datatype);
-        request.checked()?.set(begin_exchange(rt, (*data, dest, sendtag, comm), (data, source, recvtag, comm), true)?)
+        request.checked()?.set(begin_replace(rt, buf.with(count, datatype), [(dest, sendtag, comm), (source, recvtag, comm)])?)
     }
 
     fn MPI_Probe(rt, source: Int, tag: Int, comm: CommHandle, status: StatusOut) {

@@ -3,11 +3,10 @@
 
 use super::protocol::{self, EAGER_LIMIT, WANTS_REPLY, kind};
 use super::send_queue::try_send;
-use crate::abi::{ANY_SOURCE, ANY_TAG, Int, Status};
-use crate::comm::CommHandle;
+use crate::abi::{ANY_SOURCE, ANY_TAG, Status};
 use crate::datatype::{Basic, Summary};
 use crate::memory::{BufferArgs, BufferArgsMut, View, ViewMut};
-use crate::message::{Mode, Outgoing, Pattern, describe_receive};
+use crate::message::{Envelope, Mode, Outgoing, Pattern, describe_receive};
 use crate::progress;
 use crate::shm::channel::Header;
 use crate::state::{Runtime, State};
@@ -57,20 +56,14 @@ fn summarize(state: &State, data: BufferArgs, bytes: usize) -> Option<Summary> {
 
 /// Sends a run of a predefined type in standard mode. `None` if nothing was done.
 #[inline(always)]
-pub fn send(
-    state: &mut State,
-    data: BufferArgs,
-    rank: Int,
-    tag: Int,
-    comm: CommHandle,
-) -> Option<()> {
+pub fn send(state: &mut State, data: BufferArgs, (rank, tag, comm): Envelope) -> Option<()> {
     let run = data
         .as_run()
         .filter(|run| run.len() <= EAGER_LIMIT && tag >= 0)?;
     let summary = summarize(state, data, run.len())?;
     let comm = state.objects.comms.find(comm)?;
     let peer = *comm.peers.get(rank as usize)?;
-    let header = protocol::envelope(comm, comm.context.get(), tag, run.len(), summary);
+    let header = protocol::whole(comm, comm.context.get(), tag, run.len(), summary);
     let fill = |into: &mut [u8]| ViewMut::of(into).copy_from(run);
     try_send(state, peer, header, run.len(), fill).then_some(())
 }
@@ -89,13 +82,8 @@ pub(super) fn send_at_once(state: &mut State, message: &Outgoing) -> bool {
 
 /// Receives a run of a predefined type, blocking. `None` if nothing was received.
 #[inline(always)]
-pub fn receive(
-    rt: &mut Runtime,
-    data: BufferArgsMut,
-    source: Int,
-    tag: Int,
-    comm: CommHandle,
-) -> Option<Status> {
+pub fn receive(rt: &mut Runtime, data: BufferArgsMut, from: Envelope) -> Option<Status> {
+    let (source, tag, comm) = from;
     let room = data.as_run_mut()?;
     let summary = summarize(rt, *data, room.len())?;
     let comm = rt.objects.comms.find(comm)?;

@@ -79,13 +79,7 @@ fn word(payload: &[u8]) -> u64 {
 
 /// The header of a message that goes whole.
 #[inline(always)]
-pub fn envelope(
-    comm: &Comm,
-    context: ContextId,
-    tag: Int,
-    bytes: usize,
-    summary: Summary,
-) -> Header {
+pub fn whole(comm: &Comm, context: ContextId, tag: Int, bytes: usize, summary: Summary) -> Header {
     Header {
         kind: kind::WHOLE,
         context: context.0,
@@ -102,7 +96,7 @@ pub fn header_of(message: &Outgoing) -> Header {
     let (bytes, summary) = (message.buffer.bytes(), message.buffer.summary());
     Header {
         flags: READY * u8::from(message.mode == Mode::Ready),
-        ..envelope(&message.comm, message.context, message.tag, bytes, summary)
+        ..whole(&message.comm, message.context, message.tag, bytes, summary)
     }
 }
 

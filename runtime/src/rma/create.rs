@@ -73,21 +73,17 @@ impl Contribution {
     }
 }
 
-pub fn create(
-    rt: &mut Runtime,
-    comm: &Rc<Comm>,
-    flavor: Flavor,
-    own: Contribution,
-) -> Result<Rc<Window>> {
-    let (count, allocates) = (
-        comm.size(),
-        matches!(flavor, Flavor::Allocate | Flavor::Shared),
-    );
+type Arguments<'a> = (&'a Rc<Comm>, Flavor, Contribution);
+
+pub fn create(rt: &mut Runtime, arguments: Arguments) -> Result<Rc<Window>> {
+    let (comm, flavor, own) = arguments;
+    let count = comm.size();
+    let allocates = matches!(flavor, Flavor::Allocate | Flavor::Shared);
     invariant!(allocates || own.address != 0 || own.size == 0);
     let parts = if allocates && rt.faults.offers(Backend::Heap) {
-        in_heap(rt, comm, flavor, own)
+        in_heap(rt, arguments)
     } else if !allocates && count > 1 && rt.faults.offers(Backend::Peers) {
-        among_peers(rt, comm, flavor, own)
+        among_peers(rt, arguments)
     } else if !allocates && count == 1 && rt.faults.offers(Backend::Local) {
         local(rt, flavor, own)
     } else {
@@ -116,12 +112,7 @@ fn local(rt: &Runtime, flavor: Flavor, own: Contribution) -> Result<WindowParts>
     })
 }
 
-fn in_heap(
-    rt: &mut Runtime,
-    comm: &Rc<Comm>,
-    flavor: Flavor,
-    own: Contribution,
-) -> Result<WindowParts> {
+fn in_heap(rt: &mut Runtime, (comm, flavor, own): Arguments) -> Result<WindowParts> {
     let all = exchange(rt, comm, own)?;
     let adjacent = flavor == Flavor::Shared && !all.iter().all(|it| it.noncontiguous);
     let page = sys::page_size();
@@ -146,12 +137,7 @@ fn in_heap(
     Ok(parts)
 }
 
-fn among_peers(
-    rt: &mut Runtime,
-    comm: &Rc<Comm>,
-    flavor: Flavor,
-    own: Contribution,
-) -> Result<WindowParts> {
+fn among_peers(rt: &mut Runtime, (comm, flavor, own): Arguments) -> Result<WindowParts> {
     let (all, dynamic) = (exchange(rt, comm, own)?, flavor == Flavor::Dynamic);
     let (world, me) = (rt.transport.world, rt.transport.me);
     let needs_thread = comm.group.members().zip(&all).any(|(peer, theirs)| {

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use indexmap::{IndexMap, IndexSet};
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use super::cell::{evidence, remedies};
 use super::mpis::describe_mpi;
-use super::{BOLD, DIM, style_of, styled, table, title};
+use super::{DIM, style_of, styled, table, title};
 use crate::model::{CellResult, Kind, Verdict, grouped, labelled, one_line, plain, section};
 
 const MOST_COLUMNS: usize = 6;
@@ -63,23 +63,12 @@ fn matrix(results: &[CellResult]) -> String {
             row.into_iter().map(line)
         }));
     }
-    let heading = ["case"]
-        .into_iter()
-        .chain(columns.iter().map(String::as_str))
-        .map(|name| styled(BOLD, name));
+    let heading = chain!(["case"], columns.iter().map(String::as_str)).map(title);
     let mut lines = vec![heading.collect()];
     for (label, row) in rows {
-        let cell = |name: &String| {
-            row.iter()
-                .find(|result| column(result) == *name)
-                .map_or(styled(DIM, "-"), |result| shown(result))
-        };
-        lines.push(
-            [label]
-                .into_iter()
-                .chain(columns.iter().map(cell))
-                .collect(),
-        );
+        let find = |name: &String| row.iter().find(|result| column(result) == *name);
+        let cell = |name| find(name).map_or(styled(DIM, "-"), |result| shown(result));
+        lines.push(chain!([label], columns.iter().map(cell)).collect());
     }
     table(lines)
 }
