@@ -71,7 +71,7 @@ pub struct Touch {
 
 /// What a one-sided operation does at its target.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Aim {
+pub struct RmaTarget {
     pub window: ContextId,
     pub target: Process,
     pub action: Action,
@@ -117,11 +117,11 @@ pub enum Event {
     /// The memory is freed, and may go to any thread.
     Forget(Bytes),
 
-    /// A one-sided operation begins, or without an aim a nonblocking send or receive.
+    /// A one-sided operation begins, or without a target a nonblocking send or receive.
     Issue {
         id: OperationId,
         site: Site,
-        aim: Option<Aim>,
+        rma: Option<RmaTarget>,
     },
     Covers {
         id: OperationId,
@@ -129,17 +129,17 @@ pub enum Event {
         bytes: Bytes,
     },
     /// The operation now really writes its target, which the program may notice by reading.
-    Landing(OperationId),
+    Written(OperationId),
     /// The operation has really read its target.
     Fetched(OperationId),
     CompleteAtOrigin(OperationId),
     CompleteAtTarget(OperationId),
-    /// The operation will be complete at its target with the next `Settle` of the key.
-    Entrust {
+    /// The operation will be complete at its target with the next `EndExposure` of the key.
+    CompleteOn {
         id: OperationId,
         key: Key,
     },
-    Settle(Key),
+    EndExposure(Key),
 
     /// Adds all that the thread has done or knows of to the key.
     Release(Key),

@@ -81,7 +81,7 @@ impl Checker for RankChecker {
     fn call_begins(&self) {
         match recorder::turns() {
             Some(turns) => turns.before_call(),
-            None => recorder::dissolve_turns(THREADS_CALL),
+            None => recorder::stop_scheduling(THREADS_CALL),
         }
     }
 
@@ -133,7 +133,7 @@ impl Checker for RankChecker {
         };
         // Sleeping here would keep out another thread, whose call may be the one that is awaited.
         if state.waiter.threaded && transport.peer_memory.program_threads() != Some(1) {
-            turns.dissolve(THREADS_CALL);
+            turns.stop_scheduling(THREADS_CALL);
             return false;
         }
         let (doorbell, token) = (transport.doorbell(), transport.doorbell().arm());
@@ -142,7 +142,7 @@ impl Checker for RankChecker {
         }
         transport.peer_memory.set_polling(false);
         doorbell.mark_stuck(token);
-        turns.stand_aside();
+        turns.give_up_turn();
         while !doorbell.sleep(token, None) {}
         if transport.world.header.deadlocked.load(SeqCst) {
             progress::report_deadlock(state, whom);

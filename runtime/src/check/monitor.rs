@@ -131,7 +131,7 @@ impl Names {
     fn describe(&self, finding: &Finding) -> String {
         // The line is that of an operation, and of the later one if both are.
         let (main, other) = match finding.later.kind {
-            Kind::Plain { .. } => (&*finding.earlier, &*finding.later),
+            Kind::LoadOrStore { .. } => (&*finding.earlier, &*finding.later),
             _ => (&*finding.later, &*finding.earlier),
         };
         let is_target = |access: &Access| matches!(access.kind, Kind::Target(_));
@@ -143,18 +143,22 @@ impl Names {
             _ if is_message(main) => &rules::MESSAGE_BUFFER_RACE,
             _ => &rules::ORIGIN_BUFFER_RACE,
         };
-        let (function, deed) = (self.function(main), deed(main, finding));
+        let (function, what_it_does) = (self.function(main), what_it_does(main, finding));
         let (name, at) = (self.function(other), self.at(other));
-        let rival = format!("{name} by {}{at}", other.process);
+        let other_access = format!("{name} by {}{at}", other.process);
         let text = match finding.conflict {
-            Conflict::Overlap => format!("it {deed} twice, as entries of its datatype overlap"),
+            Conflict::Overlap => {
+                format!("it {what_it_does} twice, as entries of its datatype overlap")
+            }
             Conflict::Accumulates(mismatch) => {
                 let reason = explain(mismatch);
-                format!("it {deed} concurrently with {rival}, and the two are not atomic: {reason}")
+                format!(
+                    "it {what_it_does} concurrently with {other_access}, and the two are not atomic: {reason}"
+                )
             }
             Conflict::Race | Conflict::RaceUnlessPolling(_) => {
                 let (verb, advice) = (verb(other), self.advice(finding));
-                format!("it {deed} while {rival} {verb} the same memory; {advice}")
+                format!("it {what_it_does} while {other_access} {verb} the same memory; {advice}")
             }
         };
         let (rank, name, section, at) = (main.process.0, rule.name, rule.section, self.at(main));
@@ -183,18 +187,18 @@ impl Names {
 fn verb(access: &Access) -> &'static str {
     match access.kind {
         kind if !kind.writes() => "reads",
-        Kind::Target(aim) if aim.action != Action::Write => "updates",
+        Kind::Target(rma) if rma.action != Action::Write => "updates",
         _ => "writes",
     }
 }
 
-fn deed(access: &Access, finding: &Finding) -> String {
+fn what_it_does(access: &Access, finding: &Finding) -> String {
     let what = match (access.kind, &finding.offsets) {
-        (Kind::Target(aim), Some(bytes)) => {
+        (Kind::Target(rma), Some(bytes)) => {
             let (first, last) = (bytes.start, bytes.end - 1);
-            format!("bytes {first} to {last} of the window of {}", aim.target)
+            format!("bytes {first} to {last} of the window of {}", rma.target)
         }
-        (Kind::Target(aim), None) => format!("the window of {}", aim.target),
+        (Kind::Target(rma), None) => format!("the window of {}", rma.target),
         _ => "its local buffer".into(),
     };
     format!("{} {what}", verb(access))

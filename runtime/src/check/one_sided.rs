@@ -1,7 +1,7 @@
 //! Holds one-sided operations back until the call that must complete them, and logs the order that
 //! each synchronisation call guarantees (MPI 3.1 sections 11.5 and 11.7).
 
-use super::event::{Aim, Epoch, Event, Key, OperationId, Part};
+use super::event::{Epoch, Event, Key, OperationId, Part, RmaTarget};
 use super::recorder::{self, Calls, cover, each_run, log};
 use crate::abi::MODE_NOPUT;
 use crate::comm::ContextId;
@@ -72,7 +72,7 @@ impl Pending {
         // When ranks run freely, a write is logged before anyone can see it, and a read after it
         // has seen what it will.
         if self.action.writes() {
-            log(Event::Landing(self.id));
+            log(Event::Written(self.id));
         }
         let has_request = self.request.is_some();
         state.faults.perform(state, *operation, has_request);
@@ -215,7 +215,7 @@ impl Deferred {
         }
         let is_dynamic = window.attribute_values.flavor == Flavor::Dynamic;
         let is_same_op = || window.info.borrow().get(b"accumulate_ops") == Some(b"same_op");
-        let aim = Aim {
+        let rma = RmaTarget {
             window: window.context,
             target: memory.owner(),
             action,
@@ -226,7 +226,7 @@ impl Deferred {
             base: (!is_dynamic).then_some(memory.base() as u64),
             same_op: action.is_atomic() && is_same_op(),
         };
-        let id = self.calls.issue(state.call, Some(aim));
+        let id = self.calls.issue(state.call, Some(rma));
         for buffer in operation.source.iter().chain(&operation.compare) {
             cover(id, Part::Source, buffer, buffer.bytes());
         }
@@ -283,7 +283,7 @@ impl Deferred {
                 pending.complete_request(state);
                 log_origin_completion(id, action);
                 match (action.writes(), exposed) {
-                    (true, true) => log(Event::Entrust { id, key }),
+                    (true, true) => log(Event::CompleteOn { id, key }),
                     (true, false) => log(Event::CompleteAtTarget(id)),
                     (false, _) => {}
                 }
@@ -380,7 +380,7 @@ impl Deferred {
                 for &origin in origins {
                     let key = Key::Complete(epoch(window, me, origin));
                     acquire(key);
-                    log(Event::Settle(key));
+                    log(Event::EndExposure(key));
                 }
             }
             // Under MPI_MODE_NOCHECK no lock is taken, so none orders anything.

@@ -1,6 +1,6 @@
 //! A rank's end of the log. It needs no `Runtime`, as loads and stores are reported from anywhere.
 
-use super::event::{Aim, Bytes, Entry, Event, OperationId, Part, Site, Text, Touch};
+use super::event::{Bytes, Entry, Event, OperationId, Part, RmaTarget, Site, Text, Touch};
 use super::log::Area;
 use super::scheduler::Turns;
 use crate::datatype::Span;
@@ -118,13 +118,16 @@ pub fn me() -> Option<Process> {
 pub fn turns() -> Option<Turns> {
     with_thread(|recorder, thread| {
         recorder.flush(thread);
-        (thread.takes_turns && recorder.turns.in_force()).then_some(recorder.turns)
+        (thread.takes_turns && recorder.turns.is_scheduling()).then_some(recorder.turns)
     })?
 }
 
-pub fn dissolve_turns(reason: &str) {
-    if let Some(recorder) = RECORDER.get().filter(|recorder| recorder.turns.in_force()) {
-        recorder.turns.dissolve(reason);
+pub fn stop_scheduling(reason: &str) {
+    if let Some(recorder) = RECORDER
+        .get()
+        .filter(|recorder| recorder.turns.is_scheduling())
+    {
+        recorder.turns.stop_scheduling(reason);
     }
 }
 
@@ -165,7 +168,10 @@ pub fn touch(caller: usize, bytes: Bytes, writes: bool, volatile: bool) {
         };
         thread.touches += 1;
         // Holding an access back is safe only while no other rank can look at the memory.
-        if thread.touches <= PROMPT_TOUCHES || !thread.takes_turns || !recorder.turns.in_force() {
+        if thread.touches <= PROMPT_TOUCHES
+            || !thread.takes_turns
+            || !recorder.turns.is_scheduling()
+        {
             recorder.flush(thread);
             return recorder.push(thread, Event::Touch(touch));
         }
@@ -248,10 +254,10 @@ pub struct Calls {
 
 impl Calls {
     /// Logs that the current call begins an operation.
-    pub fn issue(&self, name: &str, aim: Option<Aim>) -> OperationId {
+    pub fn issue(&self, name: &str, rma: Option<RmaTarget>) -> OperationId {
         self.operations.update(|count| count + 1);
         let (id, site) = (OperationId(self.operations.get()), self.site(name));
-        log(Event::Issue { id, site, aim });
+        log(Event::Issue { id, site, rma });
         id
     }
 

@@ -31,19 +31,19 @@ const NEVER: u64 = u64::MAX;
 shared_structs! {
     pub struct Scheduler {
         /// The ranks have stopped taking turns.
-        dissolved: AtomicBool,
+        is_stopped: AtomicBool,
         /// Every rank is asleep, so the first to wake takes the turn.
-        vacant: AtomicBool,
+        is_idle: AtomicBool,
         now: AtomicU64,
         random: AtomicU64,
         /// Changes while the holder of the turn is alive.
-        pulse: AtomicU64,
+        heartbeat: AtomicU64,
         slots: [RankSlot; MAX_RANKS],
     }
 
     struct RankSlot {
         /// 1 when the turn has been handed to the rank.
-        called: AtomicU32,
+        has_turn: AtomicU32,
         due: AtomicU64,
         calls: AtomicU64,
     }
@@ -80,7 +80,8 @@ impl Scheduler {
 
     /// Shows that the holder of the turn is alive.
     pub fn beat(&self) {
-        self.pulse.store(self.pulse.load(Relaxed) + 1, Relaxed);
+        self.heartbeat
+            .store(self.heartbeat.load(Relaxed) + 1, Relaxed);
     }
 
     fn next(&self, world: &World) -> Option<Process> {
@@ -93,33 +94,33 @@ impl Scheduler {
         Some(process)
     }
 
-    fn call(&self, process: Process) {
-        let called = &self.slots[process.index()].called;
-        called.store(1, SeqCst);
-        sys::futex_wake(called);
+    fn give_turn(&self, process: Process) {
+        let has_turn = &self.slots[process.index()].has_turn;
+        has_turn.store(1, SeqCst);
+        sys::futex_wake(has_turn);
     }
 
     fn hand_on(&self, world: &World) {
         match self.next(world) {
-            Some(process) => self.call(process),
-            None => self.vacant.store(true, SeqCst),
+            Some(process) => self.give_turn(process),
+            None => self.is_idle.store(true, SeqCst),
         }
     }
 }
 
 impl Turns {
-    pub fn in_force(&self) -> bool {
-        !self.scheduler.dissolved.load(Relaxed)
+    pub fn is_scheduling(&self) -> bool {
+        !self.scheduler.is_stopped.load(Relaxed)
     }
 
     /// Lets all ranks run freely from here on. The analysis goes on, but no seed replays the run.
-    pub fn dissolve(&self, reason: &str) {
-        if !self.scheduler.dissolved.swap(true, SeqCst) {
+    pub fn stop_scheduling(&self, reason: &str) {
+        if !self.scheduler.is_stopped.swap(true, SeqCst) {
             let text = format!("the seed no longer fixes the order of ranks: {reason}");
             report::rank_line(&text);
             self.world
                 .processes()
-                .for_each(|it| self.scheduler.call(it));
+                .for_each(|it| self.scheduler.give_turn(it));
         }
     }
 
@@ -128,19 +129,23 @@ impl Turns {
     }
 
     pub fn await_turn(&self) {
-        let (scheduler, called) = (self.scheduler, &self.slot().called);
-        let (mut pulse, mut silent) = (scheduler.pulse.load(Relaxed), 0);
-        while self.in_force()
-            && called.swap(0, SeqCst) == 0
-            && !scheduler.vacant.swap(false, SeqCst)
+        let (scheduler, has_turn) = (self.scheduler, &self.slot().has_turn);
+        let (mut heartbeat, mut silent) = (scheduler.heartbeat.load(Relaxed), 0);
+        while self.is_scheduling()
+            && has_turn.swap(0, SeqCst) == 0
+            && !scheduler.is_idle.swap(false, SeqCst)
         {
             let (start, second) = (Instant::now(), Duration::from_secs(1));
-            sys::futex_wait(called, 0, Some(second));
-            let before = std::mem::replace(&mut pulse, scheduler.pulse.load(Relaxed));
+            sys::futex_wait(has_turn, 0, Some(second));
+            let before = std::mem::replace(&mut heartbeat, scheduler.heartbeat.load(Relaxed));
             let waited = u32::from(start.elapsed() >= second);
-            silent = if before == pulse { silent + waited } else { 0 };
+            silent = if before == heartbeat {
+                silent + waited
+            } else {
+                0
+            };
             if silent == SILENT_SECONDS {
-                self.dissolve(&format!(
+                self.stop_scheduling(&format!(
                     "a rank showed no sign of life for {SILENT_SECONDS} s"
                 ));
             }
@@ -159,7 +164,7 @@ impl Turns {
             .next(&self.world)
             .filter(|&next| next != self.me)
         {
-            self.scheduler.call(next);
+            self.scheduler.give_turn(next);
             self.await_turn();
         }
     }
@@ -197,7 +202,7 @@ impl Turns {
     }
 
     /// For a rank that is stuck on its doorbell. It must `await_turn` once that has rung.
-    pub fn stand_aside(&self) {
+    pub fn give_up_turn(&self) {
         self.set_due(self.scheduler.call_delay());
         self.scheduler.hand_on(&self.world);
     }

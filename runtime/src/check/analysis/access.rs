@@ -1,7 +1,7 @@
 //! Which accesses to the same bytes may not be concurrent (MPI 3.1 sections 11.3 and 11.7).
 
 use super::clock::{Actor, Moment};
-use crate::check::event::{Aim, OperationId, Site};
+use crate::check::event::{OperationId, RmaTarget, Site};
 use crate::datatype::{Basic, Number};
 use crate::group::Process;
 use crate::op::Action;
@@ -11,7 +11,7 @@ use std::cell::Cell;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     /// The program's own load or store.
-    Plain {
+    LoadOrStore {
         writes: bool,
         volatile: bool,
     },
@@ -23,7 +23,7 @@ pub enum Kind {
     Origin {
         writes: bool,
     },
-    Target(Aim),
+    Target(RmaTarget),
 }
 
 #[derive(Debug)]
@@ -62,10 +62,10 @@ pub enum Mismatch {
 impl Kind {
     pub fn writes(self) -> bool {
         match self {
-            Self::Plain { writes, .. } | Self::Message { writes } | Self::Origin { writes } => {
-                writes
-            }
-            Self::Target(aim) => aim.action.writes(),
+            Self::LoadOrStore { writes, .. }
+            | Self::Message { writes }
+            | Self::Origin { writes } => writes,
+            Self::Target(rma) => rma.action.writes(),
         }
     }
 
@@ -73,7 +73,7 @@ impl Kind {
     /// runs. A run of pairs may start within an element, so pairs count as aligned.
     pub fn phase(self, start: u64) -> u8 {
         match self {
-            Self::Target(aim) => element(aim.action)
+            Self::Target(rma) => element(rma.action)
                 .filter(|basic| !matches!(basic.describe().number, Number::Pair(..)))
                 .map_or(0, |basic| (start % basic.size().max(1) as u64) as u8),
             _ => 0,
@@ -99,9 +99,11 @@ pub fn conflict(first: &Access, second: &Access, same_phase: bool) -> Option<Con
         return std::ptr::eq(first, second).then_some(Conflict::Overlap);
     }
     match (first.kind, second.kind) {
-        (Kind::Plain { .. }, Kind::Plain { .. }) => None,
-        (Kind::Target(_), Kind::Plain { .. }) => conflict(second, first, same_phase),
-        (Kind::Plain { writes, volatile }, Kind::Target(aim)) if writes != aim.action.writes() => {
+        (Kind::LoadOrStore { .. }, Kind::LoadOrStore { .. }) => None,
+        (Kind::Target(_), Kind::LoadOrStore { .. }) => conflict(second, first, same_phase),
+        (Kind::LoadOrStore { writes, volatile }, Kind::Target(rma))
+            if writes != rma.action.writes() =>
+        {
             let reader = if writes { second } else { first };
             (!volatile).then_some(Conflict::RaceUnlessPolling(reader.site))
         }
@@ -128,7 +130,7 @@ pub fn conflict(first: &Access, second: &Access, same_phase: bool) -> Option<Con
 }
 
 /// The hint `accumulate_ops` (section 11.2.1). A compare-and-swap has no operation to differ in.
-fn mixed_operations(one: Aim, other: Aim) -> Option<Mismatch> {
+fn mixed_operations(one: RmaTarget, other: RmaTarget) -> Option<Mismatch> {
     let (Action::Update { op: left, .. }, Action::Update { op: right, .. }) =
         (one.action, other.action)
     else {

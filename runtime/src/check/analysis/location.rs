@@ -57,13 +57,13 @@ impl Record {
 fn outranks(new: Kind, old: Kind) -> bool {
     match (new, old) {
         (Kind::Origin { writes: true } | Kind::Message { writes: true }, _) => true,
-        (Kind::Target(aim), _) if aim.action == Action::Write => true,
+        (Kind::Target(rma), _) if rma.action == Action::Write => true,
         (
-            Kind::Plain {
+            Kind::LoadOrStore {
                 writes: true,
                 volatile: false,
             },
-            Kind::Plain { writes, .. },
+            Kind::LoadOrStore { writes, .. },
         ) => writes,
         _ => new == old,
     }

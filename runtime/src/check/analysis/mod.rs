@@ -10,7 +10,7 @@ mod ranges;
 
 pub use access::{Access, Conflict, Kind, Mismatch};
 
-use super::event::{Aim, Bytes, Entry, Event, Key, OperationId, Part, Site, Touch};
+use super::event::{Bytes, Entry, Event, Key, OperationId, Part, RmaTarget, Site, Touch};
 use crate::group::Process;
 use crate::op::Action;
 use clock::{Actor, Clock};
@@ -90,10 +90,10 @@ struct Operation {
 impl Operation {
     fn at_target(&self) -> Option<(Rc<Access>, Action)> {
         let access = self.target.as_ref()?;
-        let Kind::Target(aim) = access.kind else {
+        let Kind::Target(rma) = access.kind else {
             return None;
         };
-        Some((access.clone(), aim.action))
+        Some((access.clone(), rma.action))
     }
 }
 
@@ -160,9 +160,9 @@ impl Analysis {
             Event::Mapped { bytes, offset } => self.map(private(process, bytes), offset),
             Event::Touch(touch) => self.touch(process, actor, touch),
             Event::Forget(bytes) => self.memory.remove(private(process, bytes)),
-            Event::Issue { id, site, aim } => self.issue(process, actor, id, site, aim),
+            Event::Issue { id, site, rma } => self.issue(process, actor, id, site, rma),
             Event::Covers { id, part, bytes } => self.cover(process, actor, id, part, bytes),
-            Event::Landing(id) => self.land(process, id),
+            Event::Written(id) => self.land(process, id),
             Event::Fetched(id) => self.fetch(process, actor, id),
             Event::MergeThreads => self.merge_threads(process),
             Event::CompleteAtOrigin(id) => self.complete_at_origin(process, actor, id),
@@ -170,11 +170,11 @@ impl Analysis {
                 let access = self.take_target(process, id);
                 self.complete(actor, access);
             }
-            Event::Entrust { id, key } => {
+            Event::CompleteOn { id, key } => {
                 let access = self.take_target(process, id);
                 self.entrusted.entry(key).or_default().extend(access);
             }
-            Event::Settle(key) => {
+            Event::EndExposure(key) => {
                 let accesses = self.entrusted.remove(&key);
                 self.complete(actor, accesses.into_iter().flatten());
             }
@@ -253,10 +253,10 @@ impl Analysis {
                 };
                 if is_new {
                     let offsets = [earlier, access].into_iter().find_map(|access| {
-                        let Kind::Target(aim) = access.kind else {
+                        let Kind::Target(rma) = access.kind else {
                             return None;
                         };
-                        let base = private(aim.space, Bytes::at(aim.base? as usize, 0)).start;
+                        let base = private(rma.space, Bytes::at(rma.base? as usize, 0)).start;
                         let base = base + mappings.get(base).copied().unwrap_or(0);
                         Some(piece.start.checked_sub(base)?..piece.end - base)
                     });
@@ -288,7 +288,7 @@ impl Analysis {
             self.thread(actor).polled = Some(range.clone());
         }
         let access = Rc::new(Access {
-            kind: Kind::Plain { writes, volatile },
+            kind: Kind::LoadOrStore { writes, volatile },
             site,
             process,
             actor,
@@ -351,19 +351,19 @@ impl Analysis {
         actor: Actor,
         id: OperationId,
         site: Site,
-        aim: Option<Aim>,
+        rma: Option<RmaTarget>,
     ) {
         let thread = self.thread(actor);
-        thread.deeds += u64::from(aim.is_none_or(|aim| aim.action.writes()));
+        thread.deeds += u64::from(rma.is_none_or(|rma| rma.action.writes()));
         let issued = thread.clock.clone();
         thread.clock.tick();
         let operation = Operation {
             site,
             issued,
             origin: [None, None],
-            target: aim.map(|aim| pending(Kind::Target(aim), site, process, actor, id)),
+            target: rma.map(|rma| pending(Kind::Target(rma), site, process, actor, id)),
             runs: Vec::new(),
-            is_message: aim.is_none(),
+            is_message: rma.is_none(),
             is_complete_at_origin: false,
         };
         self.operations.insert((process, id), operation);
@@ -389,7 +389,7 @@ impl Analysis {
             }
         };
         let range = match access.kind {
-            Kind::Target(aim) => self.resolve(aim.space, bytes),
+            Kind::Target(rma) => self.resolve(rma.space, bytes),
             _ => self.resolve(process, bytes),
         };
         if part == Part::Target
