@@ -253,7 +253,7 @@ macro_rules! collective {
 
 collective! {
     fn MPI_Barrier | MPI_Ibarrier(call) {
-        let (mut plan, nothing) = (call.plan(None, None)?, BufferMut::scratch_bytes(0));
+        let (mut plan, nothing) = (call.plan(None, None)?, BufferMut::scratch(0, call.rt.objects.datatypes.byte()));
         match call.comm.is_inter() {
             true => plan.allgather_adjacent(&nothing, &nothing),
             false => plan.barrier(&nothing),

@@ -85,9 +85,8 @@ fn contents(objects: &Objects, datatype: TypeHandle) -> Result<Option<Rc<Content
 
 /// The next `bytes` of a packing buffer. Advances the position.
 fn packed_part<A: BufferAddress>(
-    packed: A,
-    size: Int,
-    position: Out<Int>,
+    objects: &Objects,
+    (packed, size, position): (A, Int, Out<Int>),
     bytes: usize,
 ) -> Result<A::Buffer> {
     let (start, size) = (length(position.get()?)?, length(size)?);
@@ -96,7 +95,7 @@ fn packed_part<A: BufferAddress>(
         PACK_OVERFLOW,
         "{bytes} bytes from position {start} overrun a buffer of {size}"
     );
-    let part = packed.buffer(start as isize, bytes, Shape::byte())?;
+    let part = packed.buffer(start as isize, bytes, objects.datatypes.byte())?;
     position.set((start + bytes) as Int).map(|()| part)
 }
 
@@ -268,7 +267,7 @@ entry! {
     ) {
         objects.comms.get(comm)?;
         let data = data.with(count, datatype).resolve(&objects.datatypes)?;
-        packed_part(packed, size, position, data.bytes())?.copy_from(&data, 0..data.bytes());
+        packed_part(objects, (packed, size, position), data.bytes())?.copy_from(&data, 0..data.bytes());
         Ok(())
     }
     fn MPI_Unpack(
@@ -277,7 +276,7 @@ entry! {
     ) {
         objects.comms.get(comm)?;
         let data = data.with(count, datatype).resolve(&objects.datatypes)?;
-        data.copy_from(&packed_part(packed, size, position, data.bytes())?, 0..data.bytes());
+        data.copy_from(&packed_part(objects, (packed, size, position), data.bytes())?, 0..data.bytes());
         Ok(())
     }
     fn MPI_Pack_size(objects, count: Int, datatype: TypeHandle, comm: CommHandle, size: Out<Int>) {

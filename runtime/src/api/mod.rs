@@ -46,16 +46,46 @@ macro_rules! entry {
         $(entry!(@define $name $parameters $body);)+
     };
     (@define $name:ident ($first:ident $(, $argument:ident: $type:ty)* $(,)?) $body:block) => {
-        export!(fn $name($($argument: $type),*) -> $crate::abi::Int {
-            let subject = None $(.or($crate::api::Argument::subject(&$argument)))*;
-            $crate::api::enter(&stringify!($name), subject, #[inline(always)] |runtime| {
-                let $first = entry!(@borrow $first runtime);
-                $body
-            })
-        });
+        export!(fn $name($($argument: $type),*) -> Int { entry!(@enter $name $first [$($argument)*] $body) });
+    };
+    (@enter $name:ident $first:ident [$($argument:ident)*] $body:block) => {
+        $crate::api::enter(&stringify!($name), None $(.or($crate::api::Argument::subject(&$argument)))*, |runtime| {
+            let $first = entry!(@borrow $first runtime);
+            $body
+        })
     };
     (@borrow objects $runtime:ident) => { &mut $runtime.objects };
     (@borrow $rt:ident $runtime:ident) => { $runtime };
+}
+
+/// Defines MPI functions that have a fast path. The first block gives `None` to leave the call to
+/// the second, which also sees the first's `let`. Being a function of its own, the second costs the
+/// fast path no registers.
+macro_rules! fast_entry {
+    ($(fn $name:ident($rt:ident $(, $argument:ident: $type:ty)* $(,)?)
+        { $(let $pattern:pat = $value:expr;)? $fast:expr } else $general:block
+    )+) => {$(
+        export!(fn $name($($argument: $type),*) -> Int {
+            #[inline(always)]
+            fn fast($rt: &mut Runtime, $($argument: $type),*) -> Option<()> { $(let $pattern = $value;)? $fast }
+
+            #[inline(never)]
+            extern "C" fn general($($argument: $type),*) -> Int {
+                entry!(@enter $name $rt [$($argument)*] {
+                    let has_not_tried = $rt.waiter.threaded && $rt.fast_paths;
+                    if has_not_tried && fast($rt, $($argument),*).is_some() { return Ok(()); }
+                    $(let $pattern = $value;)?
+                    $general
+                })
+            }
+
+            // SAFETY: as in `enter`.
+            match unsafe { Runtime::enter_directly(&stringify!($name)) }.and_then(|mut rt| fast(&mut rt, $($argument),*)) {
+                Some(()) => $crate::abi::SUCCESS,
+                None => general($($argument),*),
+            }
+        });
+    )+};
 }
 
 /// Defines MPI functions that need no state, and so work at any time and on any thread.

@@ -104,28 +104,6 @@ entry! {
         info.set(objects.infos.insert(objects.window(win)?.info.borrow().clone()))
     }
 
-    fn MPI_Put(
-        rt, origin: ConstAddress, origin_count: Int, origin_type: TypeHandle, rank: Int, displacement: Aint,
-        count: Int, datatype: TypeHandle, window: WindowHandle,
-    ) {
-        let (origin, target) = (origin.with(origin_count, origin_type), Target { window, rank, displacement, count, datatype });
-        fast_path::put(rt, origin, target).map_or_else(|| rma::issue(rt, RmaCall::Put(origin), target, None), Ok)
-    }
-    fn MPI_Get(
-        rt, origin: Address, origin_count: Int, origin_type: TypeHandle, rank: Int, displacement: Aint,
-        count: Int, datatype: TypeHandle, window: WindowHandle,
-    ) {
-        let (origin, target) = (origin.with(origin_count, origin_type), Target { window, rank, displacement, count, datatype });
-        fast_path::get(rt, origin, target).map_or_else(|| rma::issue(rt, RmaCall::Get(origin), target, None), Ok)
-    }
-    fn MPI_Accumulate(
-        rt, origin: ConstAddress, origin_count: Int, origin_type: TypeHandle, rank: Int, displacement: Aint,
-        count: Int, datatype: TypeHandle, op: OpHandle, window: WindowHandle,
-    ) {
-        let (origin, target) = (origin.with(origin_count, origin_type), Target { window, rank, displacement, count, datatype });
-        let done = fast_path::accumulate(rt, origin, op, target);
-        done.map_or_else(|| rma::issue(rt, RmaCall::Accumulate(origin, None, op), target, None), Ok)
-    }
     fn MPI_Get_accumulate(
         rt, origin: ConstAddress, origin_count: Int, origin_type: TypeHandle, result: Address,
         result_count: Int, result_type: TypeHandle, rank: Int, displacement: Aint, count: Int,
@@ -133,28 +111,6 @@ entry! {
     ) {
         let call = RmaCall::Accumulate(origin.with(origin_count, origin_type), Some(result.with(result_count, result_type)), op);
         rma::issue(rt, call, Target { window, rank, displacement, count, datatype }, None)
-    }
-    fn MPI_Fetch_and_op(
-        rt, origin: ConstAddress, result: Address, datatype: TypeHandle, rank: Int, displacement: Aint,
-        op: OpHandle, window: WindowHandle,
-    ) {
-        let (origin, result) = (origin.with(1, datatype), result.with(1, datatype));
-        let target = Target { window, rank, displacement, count: 1, datatype };
-        if fast_path::fetch_and_op(rt, origin, result, op, target).is_some() {
-            return Ok(());
-        }
-        rt.objects.datatypes.get(datatype)?;
-        ensure!(Basic::from_handle(datatype.0 as u32).is_some(), ACCUMULATE_TYPE, "the datatype must be a predefined one");
-        rma::issue(rt, RmaCall::Accumulate(origin, Some(result), op), target, None)
-    }
-    fn MPI_Compare_and_swap(
-        rt, origin: ConstAddress, compare: ConstAddress, result: Address, datatype: TypeHandle, rank: Int,
-        displacement: Aint, window: WindowHandle,
-    ) {
-        let (origin, compare, result) = (origin.with(1, datatype), compare.with(1, datatype), result.with(1, datatype));
-        let target = Target { window, rank, displacement, count: 1, datatype };
-        let done = fast_path::compare_and_swap(rt, [origin, compare], result, target);
-        done.map_or_else(|| rma::issue(rt, RmaCall::CompareSwap(origin, compare, result), target, None), Ok)
     }
     fn MPI_Rput(
         rt, origin: ConstAddress, origin_count: Int, origin_type: TypeHandle, rank: Int, displacement: Aint,
@@ -185,15 +141,71 @@ entry! {
         let call = RmaCall::Accumulate(origin.with(origin_count, origin_type), Some(result.with(result_count, result_type)), op);
         request.checked()?.set(rma::issue_with_request(rt, call, Target { window, rank, displacement, count, datatype })?)
     }
-    fn MPI_Win_flush(rt, rank: Int, win: WindowHandle) {
-        fast_path::flush(rt, win, rank).map_or_else(|| lock::flush(rt, win, rank, false), Ok)
-    }
-    fn MPI_Win_flush_local(rt, rank: Int, win: WindowHandle) {
-        fast_path::flush(rt, win, rank).map_or_else(|| lock::flush(rt, win, rank, true), Ok)
-    }
     fn MPI_Win_test(rt, win: WindowHandle, flag: Out<Int>) {
         let (flag, window) = (flag.checked()?, rt.objects.window(win)?);
         flag.set(active::wait(rt, &window, false)?.into())
+    }
+}
+
+fast_entry! {
+    fn MPI_Put(
+        rt, origin: ConstAddress, origin_count: Int, origin_type: TypeHandle, rank: Int, displacement: Aint,
+        count: Int, datatype: TypeHandle, window: WindowHandle,
+    ) {
+        let (origin, target) = (origin.with(origin_count, origin_type), Target { window, rank, displacement, count, datatype });
+        fast_path::put(rt, origin, target)
+    } else {
+        rma::issue(rt, RmaCall::Put(origin), target, None)
+    }
+    fn MPI_Get(
+        rt, origin: Address, origin_count: Int, origin_type: TypeHandle, rank: Int, displacement: Aint,
+        count: Int, datatype: TypeHandle, window: WindowHandle,
+    ) {
+        let (origin, target) = (origin.with(origin_count, origin_type), Target { window, rank, displacement, count, datatype });
+        fast_path::get(rt, origin, target)
+    } else {
+        rma::issue(rt, RmaCall::Get(origin), target, None)
+    }
+    fn MPI_Accumulate(
+        rt, origin: ConstAddress, origin_count: Int, origin_type: TypeHandle, rank: Int, displacement: Aint,
+        count: Int, datatype: TypeHandle, op: OpHandle, window: WindowHandle,
+    ) {
+        let (origin, target) = (origin.with(origin_count, origin_type), Target { window, rank, displacement, count, datatype });
+        fast_path::accumulate(rt, origin, op, target)
+    } else {
+        rma::issue(rt, RmaCall::Accumulate(origin, None, op), target, None)
+    }
+    fn MPI_Fetch_and_op(
+        rt, origin: ConstAddress, result: Address, datatype: TypeHandle, rank: Int, displacement: Aint,
+        op: OpHandle, window: WindowHandle,
+    ) {
+        let (origin, result, target) =
+            (origin.with(1, datatype), result.with(1, datatype), Target { window, rank, displacement, count: 1, datatype });
+        fast_path::fetch_and_op(rt, origin, result, op, target)
+    } else {
+        rt.objects.datatypes.get(datatype)?;
+        ensure!(Basic::from_handle(datatype.0 as u32).is_some(), ACCUMULATE_TYPE, "the datatype must be a predefined one");
+        rma::issue(rt, RmaCall::Accumulate(origin, Some(result), op), target, None)
+    }
+    fn MPI_Compare_and_swap(
+        rt, origin: ConstAddress, compare: ConstAddress, result: Address, datatype: TypeHandle, rank: Int,
+        displacement: Aint, window: WindowHandle,
+    ) {
+        let (origin, compare, result, target) =
+            (origin.with(1, datatype), compare.with(1, datatype), result.with(1, datatype), Target { window, rank, displacement, count: 1, datatype });
+        fast_path::compare_and_swap(rt, [origin, compare], result, target)
+    } else {
+        rma::issue(rt, RmaCall::CompareSwap(origin, compare, result), target, None)
+    }
+    fn MPI_Win_flush(rt, rank: Int, win: WindowHandle) {
+        fast_path::flush(rt, win, rank)
+    } else {
+        lock::flush(rt, win, rank, false)
+    }
+    fn MPI_Win_flush_local(rt, rank: Int, win: WindowHandle) {
+        fast_path::flush(rt, win, rank)
+    } else {
+        lock::flush(rt, win, rank, true)
     }
 }
 

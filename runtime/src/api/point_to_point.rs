@@ -36,23 +36,6 @@ pub fn report((outcome, error): Outcome, status: StatusOut) -> Result<()> {
     error.map_or(Ok(()), Err)
 }
 
-#[inline(always)]
-fn send_fast(rt: &mut Runtime, data: BufferArgs, to: Envelope, mode: Mode) -> bool {
-    mode == Mode::Standard && fast_path::send(rt, data, to).is_some()
-}
-
-#[inline(never)]
-fn send(rt: &mut Runtime, data: BufferArgs, to: Envelope, mode: Mode) -> Result<()> {
-    outgoing(rt, data, to, mode).and_then(|message| p2p::send(rt, message))
-}
-
-fn isend(rt: &mut Runtime, data: BufferArgs, to: Envelope, mode: Mode) -> Result<RequestHandle> {
-    if send_fast(rt, data, to, mode) {
-        return Ok(rt.requests.add(None, None));
-    }
-    outgoing(rt, data, to, mode).and_then(|message| p2p::begin_send(rt, message))
-}
-
 fn persist(rt: &mut Runtime, start: Start, comm: CommHandle) -> Result<RequestHandle> {
     let (comm, start, active) = (rt.objects.comm(comm)?, Rc::new(start), false);
     let request = rt.requests.add(None, Some(comm));
@@ -113,17 +96,28 @@ fn begin_matched(
 /// The blocking, nonblocking and persistent forms of one send mode.
 macro_rules! send_mode {
     ($mode:ident: $blocking:ident, $nonblocking:ident, $persistent:ident) => {
-        entry! {
+        fast_entry! {
             fn $blocking(rt, buf: ConstAddress, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle) {
                 let (data, to) = (buf.with(count, datatype), (rank, tag, comm));
-                if send_fast(rt, data, to, Mode::$mode) { Ok(()) } else { send(rt, data, to, Mode::$mode) }
+                fast_path::send(rt, data, to, Mode::$mode)
+            } else {
+                outgoing(rt, data, to, Mode::$mode).and_then(|message| p2p::send(rt, message))
             }
             fn $nonblocking(
                 rt, buf: ConstAddress, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
                 request: Out<RequestHandle>,
             ) {
-                request.checked()?.set(isend(rt, buf.with(count, datatype), (rank, tag, comm), Mode::$mode)?)
+                let (data, to, request) = (buf.with(count, datatype), (rank, tag, comm), request.checked());
+                request.ok().and_then(|request| {
+                    fast_path::send(rt, data, to, Mode::$mode)?;
+                    request.set(rt.requests.add(None, None)).ok()
+                })
+            } else {
+                let (request, message) = (request?, outgoing(rt, data, to, Mode::$mode)?);
+                request.set(p2p::begin_send(rt, message)?)
             }
+        }
+        entry! {
             fn $persistent(
                 rt, buf: ConstAddress, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
                 request: Out<RequestHandle>,
@@ -140,15 +134,16 @@ send_mode!(Buffered: MPI_Bsend, MPI_Ibsend, MPI_Bsend_init);
 send_mode!(Synchronous: MPI_Ssend, MPI_Issend, MPI_Ssend_init);
 send_mode!(Ready: MPI_Rsend, MPI_Irsend, MPI_Rsend_init);
 
-entry! {
+fast_entry! {
     fn MPI_Recv(rt, buf: Address, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle, status: StatusOut) {
-        let data = buf.with(count, datatype);
-        if let Some(received) = fast_path::receive(rt, data, (rank, tag, comm)) {
-            return report((received, None), status);
-        }
-        let message = incoming(rt, data, (rank, tag, comm))?;
-        report(p2p::receive(rt, message), status)
+        let (data, from) = (buf.with(count, datatype), (rank, tag, comm));
+        fast_path::receive(rt, data, from).map(|received| status.set(received))
+    } else {
+        incoming(rt, data, from).and_then(|message| report(p2p::receive(rt, message), status))
     }
+}
+
+entry! {
     fn MPI_Irecv(
         rt, buf: Address, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
         request: Out<RequestHandle>,

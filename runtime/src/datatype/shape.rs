@@ -168,6 +168,7 @@ impl Shape {
     }
 }
 
+#[derive(Default)]
 struct Builder {
     size: usize,
     lower: Option<Bound>,
@@ -179,32 +180,10 @@ struct Builder {
     signature: Signature,
 }
 
-impl Default for Builder {
-    fn default() -> Self {
-        Self {
-            size: 0,
-            lower: None,
-            upper: None,
-            data: None,
-            alignment: 1,
-            element: None,
-            layout: Layout::default(),
-            signature: Signature::EMPTY,
-        }
-    }
-}
-
 impl Builder {
     /// `None` on overflow.
-    fn add(
-        &mut self,
-        &Block {
-            offset,
-            count,
-            stride,
-            shape,
-        }: &Block,
-    ) -> Option<()> {
+    fn add(&mut self, block: &Block) -> Option<()> {
+        let (offset, count, stride, shape) = (block.offset, block.count, block.stride, block.shape);
         let has_bounds = shape.size > 0 || shape.lower.explicit || shape.upper.explicit;
         if count == 0 || !has_bounds {
             return Some(());
@@ -249,7 +228,7 @@ impl Builder {
             lower: self.lower.unwrap_or_default(),
             upper: self.upper.unwrap_or_default(),
             data: self.data.unwrap_or_default(),
-            alignment: self.alignment,
+            alignment: self.alignment.max(1),
             is_run: self.layout.is_run(),
             element: self.element,
             layout: Rc::new(self.layout),

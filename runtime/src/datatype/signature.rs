@@ -46,15 +46,19 @@ impl std::fmt::Display for Summary {
     }
 }
 
-impl Digest {
-    const EMPTY: Self = Self {
-        content: Content::Empty,
-        bytes: 0,
-        elements: 0,
-        hash: 0,
-        scale: 1,
-    };
+impl Default for Digest {
+    fn default() -> Self {
+        Self {
+            content: Content::Empty,
+            bytes: 0,
+            elements: 0,
+            hash: 0,
+            scale: 1,
+        }
+    }
+}
 
+impl Digest {
     fn then(self, next: Self) -> Self {
         let content = match (self.content, next.content) {
             (Content::Empty, only) | (only, Content::Empty) => only,
@@ -74,7 +78,7 @@ impl Digest {
     fn times(self, count: usize) -> Self {
         (0..usize::BITS - count.leading_zeros())
             .rev()
-            .fold(Self::EMPTY, |half, bit| {
+            .fold(Self::default(), |half, bit| {
                 let double = half.then(half);
                 if count >> bit & 1 == 1 {
                     double.then(self)
@@ -94,6 +98,7 @@ impl Digest {
     }
 }
 
+#[derive(Default)]
 pub struct Signature {
     digest: Digest,
     /// Signatures with their repeat counts. Empty in a predefined type.
@@ -101,15 +106,10 @@ pub struct Signature {
 }
 
 impl Signature {
-    pub const EMPTY: Self = Self {
-        digest: Digest::EMPTY,
-        parts: Vec::new(),
-    };
-
     pub fn of(basic: Basic) -> Self {
         const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
         if basic.size() == 0 {
-            return Self::EMPTY;
+            return Self::default();
         }
         let untyped = basic == Basic::BYTE || basic.describe().handle == PACKED;
         let content = if untyped {
@@ -145,7 +145,7 @@ impl Signature {
     /// The first `bytes` of this signature repeated without end. `None` if that splits an element.
     pub fn prefix(&self, bytes: usize) -> Option<Digest> {
         if bytes == 0 {
-            return Some(Digest::EMPTY);
+            return Some(Digest::default());
         }
         let mut digest = self.digest.times(bytes.checked_div(self.digest.bytes)?);
         for (part, count) in &self.parts {

@@ -51,12 +51,13 @@ impl BlockedReceive {
 fn summarize(state: &State, data: BufferArgs, bytes: usize) -> Option<Summary> {
     let basic = Basic::from_handle(data.count_and_type().1.0 as u32)?;
     let shape = &state.objects.datatypes.predefined(basic).shape;
-    state.fast_paths.then(|| shape.signature.summary(bytes))
+    Some(shape.signature.summary(bytes))
 }
 
-/// Sends a run of a predefined type in standard mode. `None` if nothing was done.
+/// Sends a run of a predefined type. `None` if nothing was done.
 #[inline(always)]
-pub fn send(state: &mut State, data: BufferArgs, (rank, tag, comm): Envelope) -> Option<()> {
+pub fn send(state: &mut State, data: BufferArgs, to: Envelope, mode: Mode) -> Option<()> {
+    let (rank, tag, comm) = (mode == Mode::Standard).then_some(to)?;
     let run = data
         .as_run()
         .filter(|run| run.len() <= EAGER_LIMIT && tag >= 0)?;

@@ -28,7 +28,7 @@ fn locate(
     length: usize,
     target: Target,
 ) -> Option<(Process, TargetRun<'_>)> {
-    if !state.fast_paths || origin.count_and_type() != (target.count, target.datatype) {
+    if origin.count_and_type() != (target.count, target.datatype) {
         return None;
     }
     let window = state.objects.windows.find(target.window)?;
@@ -104,39 +104,43 @@ fn update(
     op: Builtin,
     target: Target,
 ) -> Option<()> {
-    let basic = Basic::from_handle(target.datatype.0 as u32)?;
-    let (operand, fetch) = (origin.as_run()?, result.is_some());
+    let (basic, operand) = (
+        Basic::from_handle(target.datatype.0 as u32)?,
+        origin.as_run()?,
+    );
     // Adding to one integer is what counters and locks do, and is worth doing without a kernel.
     let is_integer = matches!(basic.describe().number, Number::Signed | Number::Unsigned);
-    let kernel = match (op, target.count, operand.len()) {
-        (Builtin::Sum, 1, 4 | 8) if is_integer => None,
-        _ => Some(Kernel::find(op, basic)?),
-    };
-    match locate(state, origin, operand.len(), target)? {
-        (_, Private(to)) => request(
-            state,
-            Action::Update { op, basic, fetch },
-            to,
-            &[operand],
-            result,
-        ),
-        (owner, Mapped(to)) => {
+    let is_counter = op == Builtin::Sum && target.count == 1 && is_integer;
+    if !is_counter {
+        Kernel::find(op, basic)?;
+    }
+    let (owner, run) = locate(state, origin, operand.len(), target)?;
+    let fetch = result.is_some();
+    let action = Action::Update { op, basic, fetch };
+    match run {
+        Private(to) => request(state, action, to, &[operand], result),
+        Mapped(to) => {
             let _guard = state.transport.peer_memory.lock(owner);
-            match (kernel, result) {
-                (None, _) if to.len() == 4 => add(operand, to, result, u32::wrapping_add),
-                (None, _) => add(operand, to, result, u64::wrapping_add),
-                (Some(kernel), None) => kernel.apply(operand, to),
-                (Some(kernel), Some(result)) => {
-                    let mut old = [0; WIDEST];
-                    let old = ViewMut::of(&mut old[..to.len()]);
-                    old.copy_from(*to);
-                    kernel.apply(operand, to);
-                    result.copy_from(*old);
-                }
+            match to.len() {
+                8 if is_counter => add(operand, to, result, u64::wrapping_add),
+                4 if is_counter => add(operand, to, result, u32::wrapping_add),
+                _ => combine(action.kernel(), operand, to, result),
             }
         }
     }
     Some(())
+}
+
+#[inline(never)]
+fn combine(kernel: Kernel, operand: View, target: ViewMut, result: Option<ViewMut>) {
+    let Some(result) = result else {
+        return kernel.apply(operand, target);
+    };
+    let mut old = [0; WIDEST];
+    let old = ViewMut::of(&mut old[..target.len()]);
+    old.copy_from(*target);
+    kernel.apply(operand, target);
+    result.copy_from(*old);
 }
 
 #[inline(always)]
@@ -171,7 +175,7 @@ pub fn compare_and_swap(
 /// `MPI_Win_flush` and `MPI_Win_flush_local`.
 #[inline(always)]
 pub fn flush(rt: &mut Runtime, window: WindowHandle, rank: Int) -> Option<()> {
-    let window = rt.objects.windows.find(window).filter(|_| rt.fast_paths)?;
+    let window = rt.objects.windows.find(window)?;
     window.members.get(rank as usize)?.epoch.get().lock_mode()?;
     fence(SeqCst);
     progress::maybe_progress(rt);

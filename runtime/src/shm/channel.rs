@@ -132,7 +132,7 @@ impl<'a, const CELLS: usize> Sender<'a, CELLS> {
     }
 
     /// Takes a cell and has `fill` write the payload. `None` if there is no credit.
-    #[inline]
+    #[inline(always)]
     pub fn draft(&mut self, payload: usize, fill: impl FnOnce(&mut [u8])) -> Option<Draft<'a>> {
         invariant!(payload <= MAX_PAYLOAD);
         let (start, next) = self.sent.advance(payload);

@@ -17,7 +17,7 @@ struct Global {
     /// Held inside every call if `threaded`, except while the call waits or calls back.
     mutex: UnsafeCell<libc::pthread_mutex_t>,
     threaded: AtomicBool,
-    /// Whether a call may begin without `admit`: MPI is running, with no mutex and no checker.
+    /// Whether a call may begin without `admit`: MPI is running, with fast paths and no mutex.
     direct: AtomicBool,
     started: AtomicBool,
     finished: AtomicBool,
@@ -52,7 +52,7 @@ pub fn install(state: State) {
     static CLAIMED: AtomicBool = AtomicBool::new(false);
     invariant!(!CLAIMED.swap(true, Relaxed));
     let threaded = state.waiter.threaded;
-    let direct = !threaded && state.checker.0.is_none();
+    let direct = !threaded && state.fast_paths;
     // SAFETY: this runs once, and there is no `Runtime` before `started` is set.
     unsafe { (*GLOBAL.state.get()).write(state) };
     GLOBAL.threaded.store(threaded, Release);
@@ -81,16 +81,23 @@ impl Runtime {
     /// `unlocked`, or else on another thread under `MPI_THREAD_MULTIPLE`.
     #[inline(always)]
     pub unsafe fn enter(call: CallName) -> Self {
-        let mut rt = Self(PhantomData);
-        match GLOBAL.direct.load(Acquire) {
-            true => rt.call = call,
-            false => rt.admit(call),
-        }
-        rt
+        // SAFETY: the caller's promise.
+        unsafe { Self::enter_directly(call) }.unwrap_or_else(|| Self::admit(call))
+    }
+
+    /// Begins a call if that needs neither the mutex nor a hook. It then needs no `leave` either.
+    ///
+    /// # Safety
+    /// As for `enter`.
+    #[inline(always)]
+    pub unsafe fn enter_directly(call: CallName) -> Option<Self> {
+        let mut rt = GLOBAL.direct.load(Acquire).then_some(Self(PhantomData))?;
+        rt.call = call;
+        Some(rt)
     }
 
     #[cold]
-    fn admit(&mut self, call: CallName) {
+    fn admit(call: CallName) -> Self {
         if !started() {
             report::fatal(&broken!(OUTSIDE_INIT, "called before MPI_Init"), call);
         }
@@ -98,8 +105,10 @@ impl Runtime {
         if finished() {
             report::fatal(&broken!(OUTSIDE_INIT, "called after MPI_Finalize"), call);
         }
-        self.call = call;
-        self.checker.call_begins();
+        let mut rt = Self(PhantomData);
+        rt.call = call;
+        rt.checker.call_begins();
+        rt
     }
 
     /// Ends the call, and returns its code. An error goes to the handler of `subject`.
