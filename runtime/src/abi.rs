@@ -67,28 +67,9 @@ impl Status {
     }
 
     pub fn with_bytes(self, bytes: usize) -> Self {
-        Self {
-            error: self.error,
-            ..Self::new(self.source, self.tag, bytes)
-        }
-        .with_cancelled(self.cancelled())
-    }
-
-    /// The form that Fortran sees.
-    pub fn to_integers(self) -> [Int; 5] {
-        let [low, high] = [self.count_lo, self.count_hi_and_cancelled].map(|half| half as Int);
-        [low, high, self.source, self.tag, self.error]
-    }
-
-    pub fn from_integers(fields: &[Int]) -> Self {
-        let (count_lo, count_hi_and_cancelled) = (fields[0] as u32, fields[1] as u32);
-        Self {
-            count_lo,
-            count_hi_and_cancelled,
-            source: fields[2],
-            tag: fields[3],
-            error: fields[4],
-        }
+        let mut status = Self::new(self.source, self.tag, bytes);
+        status.error = self.error;
+        status.with_cancelled(self.cancelled())
     }
 
     pub fn cancelled(&self) -> bool {

@@ -25,10 +25,7 @@ impl std::fmt::Display for Process {
 /// Lists ranks for a message, cutting a long list short.
 pub fn list_ranks(processes: impl IntoIterator<Item = Process>) -> String {
     const MOST: usize = 8;
-    let all: Vec<String> = processes
-        .into_iter()
-        .map(|process| process.0.to_string())
-        .collect();
+    let all = Vec::from_iter(processes.into_iter().map(|it| it.0.to_string()));
     match all.len() {
         0 => "the other ranks".into(),
         1 => format!("rank {}", all[0]),
@@ -115,22 +112,20 @@ impl Group {
         Ok(ranks)
     }
 
+    fn select(&self, is_kept: impl Fn(&Process) -> bool) -> Self {
+        self.members().filter(is_kept).collect()
+    }
+
     pub fn difference(&self, other: &Self) -> Self {
-        self.members()
-            .filter(|member| !other.contains(member))
-            .collect()
+        self.select(|member| !other.contains(member))
     }
 
     pub fn intersection(&self, other: &Self) -> Self {
-        self.members()
-            .filter(|member| other.contains(member))
-            .collect()
+        self.select(|member| other.contains(member))
     }
 
     pub fn union(&self, other: &Self) -> Self {
-        self.members()
-            .chain(other.difference(self).members())
-            .collect()
+        Self([&self[..], &other.difference(self)].concat().into())
     }
 
     pub fn compare(&self, other: &Self) -> Int {

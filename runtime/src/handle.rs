@@ -58,14 +58,11 @@ impl<T: Object> Handle<T> {
     #[cold]
     pub fn invalid(self) -> Error {
         let noun = T::NOUN;
-        if self.is_null() {
-            violation(T::RULE, format_args!("the {noun} is the null handle"))
-        } else {
-            violation(
-                T::RULE,
-                format_args!("{:#x} is no {noun}, or one that was freed", self.0),
-            )
-        }
+        let text = match self.is_null() {
+            true => format_args!("the {noun} is the null handle"),
+            false => format_args!("{:#x} is no {noun}, or one that was freed", self.0),
+        };
+        violation(T::RULE, text)
     }
 }
 
@@ -139,16 +136,12 @@ impl<T: Object> Table<T> {
     pub fn remove(&mut self, handle: Handle<T>) -> Result<T> {
         self.get(handle)?;
         if handle.is_predefined() {
-            return Err(violation(
-                T::RULE,
-                format_args!("a predefined {} cannot be freed", T::NOUN),
-            ));
+            let text = format_args!("a predefined {} cannot be freed", T::NOUN);
+            return Err(violation(T::RULE, text));
         }
         self.vacant.push(handle.index() as u32);
-        self.slots[handle.index()]
-            .take()
-            .map(|(_, value)| value)
-            .ok_or_else(|| handle.invalid())
+        let slot = self.slots[handle.index()].take();
+        Ok(slot.expect("the handle was found").1)
     }
 }
 

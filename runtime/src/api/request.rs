@@ -248,11 +248,9 @@ entry! {
     fn MPI_Status_set_elements_x(objects, status: Out<Status>, datatype: TypeHandle, count: Count) {
         set_elements(objects, status, datatype, count)
     }
-    fn MPI_Status_c2f(_rt, status: In<Status>, fortran: Out<Int>) {
-        fortran.set_all(status.get()?.to_integers())
-    }
-    fn MPI_Status_f2c(_rt, fortran: In<Int>, status: Out<Status>) {
-        status.set(Status::from_integers(fortran.slice(5)?))
+    // Fortran's five integers are laid out as the C structure is.
+    fn MPI_Status_c2f | MPI_Status_f2c(_rt, from: In<Status>, to: Out<Status>) {
+        to.set(from.get()?)
     }
 
     fn MPI_Grequest_start(rt, query: Querier, free: Freer, cancel: Canceller, extra: Address, request: Out<RequestHandle>) {

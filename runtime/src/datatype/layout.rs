@@ -42,34 +42,23 @@ impl Part {
 
     /// `count` copies of a layout, in the simplest form that has the same bytes in the same order.
     pub fn repeat(layout: &Rc<Layout>, offset: isize, count: usize, stride: isize) -> Self {
-        match &layout.parts[..] {
-            [only] if count == 1 => Self {
-                offset: offset.wrapping_add(only.offset),
-                ..only.clone()
-            },
-            [only] if only.is_run() => {
-                let offset = offset.wrapping_add(only.offset);
-                if stride == only.unit as isize {
-                    Self::run(offset, count * only.unit)
-                } else {
-                    Self {
-                        count,
-                        stride,
-                        ..Self::run(offset, only.unit)
-                    }
-                }
+        let (offset, unit, nested) = match &layout.parts[..] {
+            [only] if count == 1 => {
+                let mut moved = only.clone();
+                moved.offset = offset.wrapping_add(only.offset);
+                return moved;
             }
-            _ => {
-                let nested = Some(layout.clone());
-                Self {
-                    offset,
-                    count,
-                    stride,
-                    unit: layout.size,
-                    nested,
-                    before: 0,
-                }
-            }
+            [only] if only.is_run() => (offset.wrapping_add(only.offset), only.unit, None),
+            _ => (offset, layout.size, Some(layout.clone())),
+        };
+        if nested.is_none() && stride == unit as isize {
+            return Self::run(offset, count * unit);
+        }
+        Self {
+            count,
+            stride,
+            nested,
+            ..Self::run(offset, unit)
         }
     }
 
@@ -144,21 +133,14 @@ impl Layout {
     }
 
     fn walk(&self, base: usize, range: Range<usize>, visit: &mut dyn FnMut(usize, usize)) {
-        let first = self
-            .parts
-            .partition_point(|part| part.before <= range.start)
-            - 1;
-        for part in self.parts[first..]
-            .iter()
-            .take_while(|part| part.before < range.end)
-        {
+        let parts = &self.parts;
+        let first = parts.partition_point(|it| it.before <= range.start) - 1;
+        for part in parts[first..].iter().take_while(|it| it.before < range.end) {
             let start = range.start.saturating_sub(part.before);
             let end = (range.end - part.before).min(part.count * part.unit);
             if part.is_run() {
-                visit(
-                    base.wrapping_add_signed(part.offset).wrapping_add(start),
-                    end - start,
-                );
+                let address = base.wrapping_add_signed(part.offset);
+                visit(address.wrapping_add(start), end - start);
             } else {
                 part.walk(base, start..end, visit);
             }
