@@ -5,7 +5,10 @@ use std::path::Path;
 
 #[test]
 fn a_failing_rank_ends_the_job_and_leaves_no_process() {
-    let program = Program::build("endings");
+    Program::build("endings").both_ways(failing_ranks);
+}
+
+fn failing_ranks(program: &Program) {
     for (how, status, line) in [
         ("signal", 138, "mpiexec: rank 2 died of signal SIGUSR1"),
         ("abort", 7, r"mpi\[2\]: MPI_Abort with code 7"),
@@ -38,7 +41,10 @@ fn a_failing_rank_ends_the_job_and_leaves_no_process() {
 
 #[test]
 fn a_deadlock_says_who_waits_for_whom() {
-    let program = Program::build("endings");
+    Program::build("endings").both_ways(deadlocks);
+}
+
+fn deadlocks(program: &Program) {
     let cycle = [
         "MPI_Recv for rank 1 to send tag 5",
         "MPI_Recv for rank 0 to send tag 5",
@@ -91,7 +97,7 @@ fn a_singleton_reports_its_own_deadlock() {
 
 #[test]
 fn a_slow_rank_is_no_deadlock() {
-    Program::build("endings").run(3, &["slow"]).passes();
+    Program::build("endings").both_ways(|it| it.run(3, &["slow"]).passes());
 }
 
 #[test]
