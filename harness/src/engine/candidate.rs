@@ -1,6 +1,7 @@
 //! A candidate, and one run of it.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::exec::interrupt::Cancel;
@@ -29,7 +30,8 @@ pub struct Candidate {
 
 #[derive(Clone, Debug)]
 pub(super) enum Work {
-    Launch(Box<Job>),
+    /// The executable, and the job that launches it.
+    Launch(PathBuf, Box<Job>),
     /// The build failed, and that is what every run comes to.
     Refused(JobReport),
 }
@@ -47,7 +49,7 @@ impl Candidate {
     pub fn refusal(&self) -> Option<&str> {
         match &self.work {
             Work::Refused(report) => Some(&report.output),
-            Work::Launch(_) => None,
+            Work::Launch(..) => None,
         }
     }
 
@@ -63,7 +65,7 @@ impl Candidate {
     pub(super) fn run(&self, seed: u64, cancel: &Cancel) -> Result<Run> {
         let (outcome, report) = match &self.work {
             Work::Refused(report) => (Outcome::build_error(&report.output), report.clone()),
-            Work::Launch(job) => {
+            Work::Launch(_, job) => {
                 let mut job = Job::clone(job);
                 job.seed = seed;
                 if let Some(name) = self.seed_variable {

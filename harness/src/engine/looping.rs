@@ -34,8 +34,10 @@ impl Loop {
         &self,
         engine: &Engine,
         cells: &[Cell],
-        deliver: impl FnMut(CellResult),
+        mut deliver: impl FnMut(CellResult),
     ) -> Result<Role> {
+        let strategy = Strategy::Loop;
+        let deliver = |result| deliver(CellResult { strategy, ..result });
         let work = |cell: &Cell, shard: &Shard| self.measure(engine, cell, shard);
         if let Some(served) = shards::serve(cells, work) {
             return served;
@@ -103,7 +105,6 @@ impl Loop {
         });
         let result = trial.into_result(ending);
         Ok(CellResult {
-            strategy: Strategy::Loop,
             rate: Some(rate_interval(result.failures, result.runs)),
             command: engine.command(cell, "loop", &flag_words("--runs", [result.runs.max(1)])),
             ..result

@@ -105,30 +105,35 @@ impl Engine {
         checked.err().and_then(lacking).map(Obstacle::Unmet)
     }
 
-    /// Builds at most once for each content, however often a cell or a changed copy is prepared.
+    /// Builds at most once for each content. A compiler's error makes a candidate whose runs are
+    /// build errors, but a function that the MPI lacks is `Error::Unavailable`.
     pub fn prepare(&self, cell: &Cell) -> Result<Candidate> {
         let mpi = self.admit(cell)?;
+        self.candidate(cell, self.build(cell, &mpi)?, mpi)
+    }
+
+    /// The program of `built` under the settings of `cell`, whatever has become of its sources.
+    pub fn with_settings(&self, built: &Candidate, cell: &Cell) -> Result<Candidate> {
+        let program = match &built.work {
+            Work::Launch(program, _) => Built::Program(program.clone()),
+            Work::Refused(report) => Built::Refused(report.clone()),
+        };
+        self.candidate(cell, program, self.admit(cell)?)
+    }
+
+    fn candidate(&self, cell: &Cell, built: Built, mpi: Arc<Mpi>) -> Result<Candidate> {
         let expectation = self.expectation(cell, &mpi);
-        let work = match self.build(cell, &mpi)? {
+        let work = match built {
             Built::Program(program) => {
-                let build = || {
-                    self.interposer
-                        .get_or_init(|| build::build_interposer(&self.cache))
-                        .clone()
-                };
-                let interposer = (!self.options.no_watch).then(build).transpose()?;
+                let build = || build::build_interposer(&self.cache);
+                let built = || self.interposer.get_or_init(build).clone();
+                let interposer = (!self.options.no_watch).then(built).transpose()?;
                 let (variant, criterion) = (&cell.variant, &expectation.criterion);
-                let mut job = launch::job(
-                    &mpi,
-                    variant,
-                    &program,
-                    criterion,
-                    interposer.as_deref(),
-                    &self.options,
-                )?;
+                let (interposer, options) = (interposer.as_deref(), &self.options);
+                let mut job = launch::job(&mpi, variant, &program, criterion, interposer, options)?;
                 // A bare program's arguments may name files, as they would on a plain command line.
                 job.folder = std::env::current_dir().ok().filter(|_| cell.case.is_bare());
-                Work::Launch(Box::new(job))
+                Work::Launch(program, Box::new(job))
             }
             Built::Refused(report) => Work::Refused(report),
         };

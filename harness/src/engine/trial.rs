@@ -31,10 +31,12 @@ pub struct StoppingRule {
     pub longest_run: Option<Duration>,
 }
 
+/// What ends a trial before its limits.
 #[derive(Clone, Copy, Debug, Default)]
 pub enum Until {
     #[default]
     Limit,
+    /// Any failure, whether or not it is the bug.
     Failure,
     /// A failure, or enough clean runs to say that the bug is not there.
     Verdict,

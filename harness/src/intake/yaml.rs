@@ -71,10 +71,11 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn any_text_reads_back_as_itself(text in "(?s)([ -~\n\t\u{85}\u{2028}\u{ffff}]|.){0,12}|null|No|1e3|~|a: b|a #b") {
+        fn any_text_reads_back_as_itself(text in "(?s)([ -~\n\t\u{85}\u{2028}\u{ffff}]|.){0,12}|\u{a0}{1,2}[a ]?|null|No|1e3|~|a: b|a #b") {
             let list = one_line_list(std::slice::from_ref(&text));
             let yaml = format!("{}\n{}\n{}", comment(&text), yaml_field("a", &text), yaml_field("b", list));
-            let read: serde_json::Value = serde_saphyr::from_str(&yaml).unwrap();
+            let file = crate::model::YamlFile::new("case.yaml".as_ref(), yaml.as_bytes());
+            let read: serde_json::Value = file.unwrap().parse().unwrap();
             prop_assert_eq!(read, serde_json::json!({"a": text, "b": [text]}));
         }
     }

@@ -109,10 +109,12 @@ fn describe(error: &serde_saphyr::Error) -> String {
 
 /// `name: value`, on as many lines as it takes, with no line end after the last.
 pub fn yaml_field(name: &str, value: impl Serialize) -> String {
-    let options =
+    let field = BTreeMap::from([(name, value)]);
+    let mut options =
         serde_saphyr::ser_options! { prefer_block_scalars: false, compact_list_indent: false };
-    let text = serde_saphyr::to_string_with_options(&BTreeMap::from([(name, value)]), options);
-    text.expect("a case's values can be written")
-        .trim_end_matches('\n')
-        .into()
+    // The reader takes a bare no-break space for layout.
+    options.quote_all = serde_json::json!(field).to_string().contains('\u{a0}');
+    let text = serde_saphyr::to_string_with_options(&field, options);
+    let text = text.expect("a case's values can be written");
+    text.trim_end_matches('\n').into()
 }

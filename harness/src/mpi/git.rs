@@ -130,7 +130,7 @@ impl Repository {
             };
             if own.folder.join(".git").exists() && own.commit(commit).is_ok() {
                 own.check_out(commit, &clone.folder.join(path))?;
-            } else if let Err(Error::Harness(cause)) = git(&[
+            } else if let Err(Error::Failure(cause)) = git(&[
                 "-C",
                 &to,
                 "submodule",
@@ -191,7 +191,7 @@ impl History for Repository {
     fn merge_base(&self, a: &str, b: &str) -> Result<Option<String>> {
         match self.query(&["merge-base", a, b]) {
             // git fails in silence when there is none.
-            Err(Error::Harness(Failure::Git(said))) if said.is_empty() => Ok(None),
+            Err(Error::Failure(Failure::Git(said))) if said.is_empty() => Ok(None),
             base => base.map(Some),
         }
     }

@@ -66,7 +66,7 @@ impl Releases {
             Self::Range { first, last } => (first, last),
         };
         let published = match (!offline).then(|| published(first)).transpose() {
-            Err(Error::Harness(cause)) => {
+            Err(Error::Failure(cause)) => {
                 warn(&format!("trying only the installed releases: {cause}"));
                 None
             }

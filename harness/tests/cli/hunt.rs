@@ -6,6 +6,7 @@ pub const TESTS: &[Test] = &[
     test!(the_command_and_the_variant_work_when_pasted),
     test!(a_bare_file_adopts_its_first_failure),
     test!(a_correct_program_gives_no_answer),
+    test!(a_hunt_keeps_the_program_that_it_began_with),
     test!(bad_ranges_are_refused),
 ];
 
@@ -122,4 +123,14 @@ fn bad_ranges_are_refused() {
             .exits(2)
             .says(message);
     }
+}
+
+fn a_hunt_keeps_the_program_that_it_began_with() {
+    let project = Project::new();
+    let removes_its_source = "#include <stdio.h>\nint main(void) { remove(\"x.c\"); return 7; }\n";
+    project.write("x.c", removes_its_source);
+    let args = ["hunt", "x.c", "--mpi=bundled", "--for=5", "--json"];
+    let hunt = project.run(&args).exits(0).one();
+    assert!(!project.path("x.c").exists());
+    assert!(hunt["total"]["matched"].as_u64() > Some(1), "{hunt}");
 }

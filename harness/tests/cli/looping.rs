@@ -17,6 +17,7 @@ pub const TESTS: &[Test] = &[
     test!(until_fail_stops_at_the_first),
     test!(no_failures_are_a_bound),
     test!(ctrl_c_prints_the_result_so_far),
+    test!(a_skipped_loop_is_still_a_loop),
     test!(saved_shards_get_the_verdict_of_one_long_loop),
 ];
 
@@ -192,4 +193,13 @@ fn saved_shards_get_the_verdict_of_one_long_loop() {
             "{table}"
         );
     }
+}
+
+fn a_skipped_loop_is_still_a_loop() {
+    let project = project("", "requires: {hosts: 2}");
+    let result = project.run(&["loop", "x", "--mpi=bundled", "--json"]).one();
+    assert_eq!(
+        [&result["verdict"], &result["strategy"]],
+        ["skipped", "loop"]
+    );
 }

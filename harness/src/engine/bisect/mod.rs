@@ -1,19 +1,19 @@
 //! `bisect`: finds the releases or commits at which a bug comes or goes.
 //!
 //! [`classifier`] calls a build good or bad and [`search`] chooses the builds. Both are pure.
-//! [`trials`] gives them real runs.
+//! [`runner`] gives them real runs.
 
 mod classifier;
+mod runner;
 mod search;
 #[cfg(test)]
 mod simulation;
-mod trials;
 
 use std::num::NonZeroUsize;
 
 use classifier::Classifier;
 pub use classifier::ConfidenceRule;
-use trials::Trials;
+use runner::BisectRunner;
 
 use super::Engine;
 use crate::exec::events::{note, warn};
@@ -93,10 +93,10 @@ impl Bisect {
         deliver: impl FnOnce(&Bisection) -> Result<()>,
     ) -> Result<Exit> {
         let planned = self.range.planned_builds()?;
-        let trials = Trials::open(engine, cell, self)?;
+        let runner = BisectRunner::open(engine, cell, self)?;
         let mut rule = self.rule;
         rule.rate = rule.rate.or(declared_rate(cell));
-        let mut classifier = Classifier::new(trials, rule, planned);
+        let mut classifier = Classifier::new(runner, rule, planned);
         let changes = match &self.range {
             Range::Releases(releases) => search::scan(&mut classifier, releases),
             Range::Commits(builder, ends) => {

@@ -1,21 +1,21 @@
 //! `hunt`: searches for the settings under which a bug fails soonest.
 //!
 //! [`search`] is pure: it chooses points of a [`space`] with the help of a [`model`], and hands
-//! them to a [`search::Runner`]. [`trials`] has the one that makes real runs.
+//! them to a [`search::Runner`]. [`runner`] has the one that makes real runs.
 
 mod model;
+mod runner;
 mod search;
 #[cfg(test)]
 mod simulation;
 mod space;
-mod trials;
 mod variant;
 
 use std::time::Duration;
 
+use runner::HuntRunner;
 use search::Search;
 pub use space::Vary;
-use trials::Trials;
 
 use super::candidate::Candidate;
 use super::{Engine, logs};
@@ -56,8 +56,8 @@ impl Hunt {
         let mut random = self
             .seed
             .map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed);
-        let trials = Trials::new(engine, &start, &dimensions, random.fork());
-        let mut search = Search::new(trials, &dimensions, self.time.as_secs_f64(), random);
+        let runner = HuntRunner::new(engine, &start, &dimensions, random.fork());
+        let mut search = Search::new(runner, &dimensions, self.time.as_secs_f64(), random);
         let ending = search.run();
         if search.total.runs > 0 || ending.is_ok() {
             deliver(result(engine, &start, search))?;
@@ -90,11 +90,11 @@ pub fn likeliest(engine: &Engine, cells: &[Cell]) -> Vec<Cell> {
         .collect()
 }
 
-fn result(engine: &Engine, start: &Candidate, search: Search<Trials>) -> HuntResult {
-    let (cell, trials) = (&start.cell, search.runner);
-    let best = search.best.as_ref().map(|point| trials.cell_at(point));
+fn result(engine: &Engine, start: &Candidate, search: Search<HuntRunner>) -> HuntResult {
+    let (cell, runner) = (&start.cell, search.runner);
+    let best = search.best.as_ref().map(|point| runner.cell_at(point));
     let command = |mut best: Cell| {
-        if let Some(signature) = trials.oracle.adopted() {
+        if let Some(signature) = runner.oracle.adopted() {
             best.changes.symptom = format!("^{}$", regex::escape(signature)).parse().ok();
         }
         engine.command(&best, "loop", &["--until-fail".into()])
@@ -104,9 +104,9 @@ fn result(engine: &Engine, start: &Candidate, search: Search<Trials>) -> HuntRes
     let doubted = "Failures at rank counts where the program never passed were not counted. If it supports them, give --vary ranks=2..8.";
     let notes = [
         (!found && search.total.cut > 1).then_some(cut),
-        trials.doubted_ranks.then_some(doubted),
+        runner.doubted_ranks.then_some(doubted),
     ];
-    let last_match = trials.last_match.as_ref();
+    let last_match = runner.last_match.as_ref();
     HuntResult {
         format: FORMAT,
         kind: "hunt",
@@ -115,7 +115,7 @@ fn result(engine: &Engine, start: &Candidate, search: Search<Trials>) -> HuntRes
         mpi: cell.spec.to_string(),
         modelled: cell.spec.is_modelled(),
         fingerprint: start.mpi.fingerprint.facts().clone(),
-        symptoms: trials.oracle.criterion.descriptions(),
+        symptoms: runner.oracle.criterion.descriptions(),
         found,
         total: search.total,
         start: measured(cell, &start.mpi, search.fresh_start),
@@ -126,7 +126,7 @@ fn result(engine: &Engine, start: &Candidate, search: Search<Trials>) -> HuntRes
         yaml: best.as_ref().map(variant::yaml),
         command: best.map(command),
         log: last_match.and_then(|(candidate, run)| logs::keep(candidate, run)),
-        other_failures: trials.others,
+        other_failures: runner.others,
         notes: notes.into_iter().flatten().collect(),
     }
 }

@@ -147,7 +147,7 @@ impl Array {
         let listing = match query("squeue", &args) {
             Ok(listing) => listing,
             // Slurm forgets a job some minutes after its end.
-            Err(Error::Harness(Failure::Slurm(_, said))) if said.contains("Invalid job id") => {
+            Err(Error::Failure(Failure::Slurm(_, said))) if said.contains("Invalid job id") => {
                 String::new()
             }
             Err(error) => {

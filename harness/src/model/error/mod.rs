@@ -44,7 +44,7 @@ pub enum Error {
     Unavailable(#[from] Unavailable),
     /// A cell becomes `error`.
     #[error(transparent)]
-    Harness(#[from] Failure),
+    Failure(#[from] Failure),
     #[error("interrupted")]
     Interrupted,
 }
@@ -65,7 +65,7 @@ impl Error {
     pub fn exit(&self) -> Exit {
         match self {
             Self::Usage(_) | Self::BadYaml(_) => Exit::Usage,
-            Self::Unavailable(_) | Self::Harness(_) => Exit::Harness,
+            Self::Unavailable(_) | Self::Failure(_) => Exit::Harness,
             Self::Interrupted => Exit::Interrupted,
         }
     }

@@ -255,7 +255,7 @@ fn a_job_that_never_started_has_no_outcome() {
     ] {
         let outcome = classify(family, &report(output, Ending::Exited(127), None), &[]);
         assert!(
-            matches!(outcome, Err(Error::Harness(_))),
+            matches!(outcome, Err(Error::Failure(_))),
             "{output}: {outcome:?}"
         );
     }

@@ -36,7 +36,7 @@ struct Journal {
     broken: BTreeMap<String, String>,
 }
 
-pub struct Trials<'a> {
+pub struct BisectRunner<'a> {
     engine: &'a Engine,
     /// Its spec is replaced by each build's.
     cell: &'a Cell,
@@ -51,7 +51,7 @@ pub struct Trials<'a> {
     _lock: File,
 }
 
-impl<'a> Trials<'a> {
+impl<'a> BisectRunner<'a> {
     /// Takes up the journal of the same bisection, if one was left.
     pub fn open(engine: &'a Engine, cell: &'a Cell, bisect: &'a Bisect) -> Result<Self> {
         let (builder, range) = match &bisect.range {
@@ -80,7 +80,7 @@ impl<'a> Trials<'a> {
             );
             entry.lock()?
         };
-        let mut trials = Self {
+        let mut runner = Self {
             journal: read_json(&entry.path().join(JOURNAL)).unwrap_or_default(),
             prepared: HashMap::new(),
             states: IndexMap::new(),
@@ -92,13 +92,13 @@ impl<'a> Trials<'a> {
             builder,
             key,
         };
-        let runs: u64 = trials.journal.records.values().map(|it| it.runs).sum();
+        let runs: u64 = runner.journal.records.values().map(|it| it.runs).sum();
         if bisect.fresh {
-            trials.discard(false)?;
+            runner.discard(false)?;
         } else if runs > 0 {
             note(&format!("resuming after {runs} runs; --fresh starts again"));
         }
-        Ok(trials)
+        Ok(runner)
     }
 
     /// Holds the journal, the clone and the commits' prefixes.
@@ -236,11 +236,11 @@ impl<'a> Trials<'a> {
     }
 }
 
-impl Builds for Trials<'_> {
+impl Builds for BisectRunner<'_> {
     fn sample(&mut self, build: &str) -> Result<Option<Counts>> {
         self.task.label(&format!("runs; now on {build}"));
         let counts = match self.run(build) {
-            Err(error @ (Error::Unavailable(_) | Error::Harness(_))) => {
+            Err(error @ (Error::Unavailable(_) | Error::Failure(_))) => {
                 let record = self.journal.records.entry(build.into()).or_default();
                 record.reason = Some(error.to_string());
                 None

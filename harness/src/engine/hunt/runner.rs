@@ -16,9 +16,9 @@ use crate::mpi::launch;
 
 const MOST_OTHER_SIGNATURES: usize = 10;
 
-pub struct Trials<'a> {
+pub struct HuntRunner<'a> {
     engine: &'a Engine,
-    start: &'a Cell,
+    start: &'a Candidate,
     dimensions: &'a [Dimension],
     pub oracle: Oracle,
     /// The other failures, by signature.
@@ -35,7 +35,7 @@ pub struct Trials<'a> {
     last_ended: Instant,
 }
 
-impl<'a> Trials<'a> {
+impl<'a> HuntRunner<'a> {
     pub fn new(
         engine: &'a Engine,
         start: &'a Candidate,
@@ -45,7 +45,7 @@ impl<'a> Trials<'a> {
         let criterion = start.cell.criterion_anywhere(&start.mpi.fingerprint);
         Self {
             engine,
-            start: &start.cell,
+            start,
             dimensions,
             oracle: Oracle::new(Question::AnyBug, criterion),
             others: BTreeMap::new(),
@@ -59,19 +59,16 @@ impl<'a> Trials<'a> {
     }
 
     pub fn cell_at(&self, point: &Point) -> Cell {
-        let (start, changes) = (self.start, changes_at(self.start, self.dimensions, point));
-        Cell::new(
-            &start.case,
-            start.unchanged_variant(),
-            &start.spec,
-            &changes,
-        )
+        let start = &self.start.cell;
+        let changes = changes_at(start, self.dimensions, point);
+        let variant = start.unchanged_variant();
+        Cell::new(&start.case, variant, &start.spec, &changes)
     }
 
     /// How a program that was not written for this many ranks would fail, if it may be one.
-    fn refusals(&self, ranks: u32) -> Vec<Symptom> {
+    fn rank_count_failures(&self, ranks: u32) -> Vec<Symptom> {
         let is_supported =
-            self.start.variant.hunt.ranks.is_some() || self.supported_ranks.contains(&ranks);
+            self.start.cell.variant.hunt.ranks.is_some() || self.supported_ranks.contains(&ranks);
         if is_supported || !self.oracle.criterion.patterns().is_empty() {
             return Vec::new();
         }
@@ -83,8 +80,9 @@ impl<'a> Trials<'a> {
 
     fn try_once(&mut self, candidate: Candidate, is_start: bool, limit: f64) -> Result<Judgement> {
         let ranks = candidate.cell.variant.ranks.get();
-        let (refusals, was_empty) = (self.refusals(ranks), self.oracle.criterion.is_empty());
-        self.oracle.excused.clone_from(&refusals);
+        let doubted = self.rank_count_failures(ranks);
+        let was_empty = self.oracle.criterion.is_empty();
+        self.oracle.excused.clone_from(&doubted);
         // Load and delays can make any correct program too slow for its limit.
         if !is_start && (was_empty || self.oracle.adopted().is_some()) {
             self.oracle.excused.push(Symptom::of_kind(Kind::Timeout));
@@ -105,7 +103,7 @@ impl<'a> Trials<'a> {
         };
 
         let (outcome, output) = (&run.outcome, &run.report.output);
-        self.doubted_ranks |= refusals.iter().any(|it| it.matches(outcome, output));
+        self.doubted_ranks |= doubted.iter().any(|it| it.matches(outcome, output));
         if outcome.kind == Kind::Pass {
             self.supported_ranks.insert(ranks);
         }
@@ -122,13 +120,14 @@ impl<'a> Trials<'a> {
     }
 }
 
-impl Runner for Trials<'_> {
+impl Runner for HuntRunner<'_> {
     fn run(&mut self, point: &Point, limit: f64) -> Result<(Judgement, f64)> {
-        let candidate = self.engine.prepare(&self.cell_at(point))?;
+        let cell = self.cell_at(point);
+        let candidate = self.engine.with_settings(self.start, &cell)?;
         let is_start = self.dimensions.iter().map(|it| &it.start).eq(point);
         let judgement = match self.try_once(candidate, is_start, limit) {
             // Such as more ranks than the launcher will start: these settings are no use.
-            Err(error @ (Error::Harness(_) | Error::Unavailable(_))) if !is_start => {
+            Err(error @ (Error::Failure(_) | Error::Unavailable(_))) if !is_start => {
                 let cause = one_line(error.to_string().lines().next().unwrap_or_default());
                 warn(&format!("some settings could not run: {cause}"));
                 Judgement::Unrelated
@@ -141,7 +140,7 @@ impl Runner for Trials<'_> {
     }
 
     fn stall(&self) -> f64 {
-        let stall = launch::stall_time(&self.start.variant, &self.oracle.criterion);
+        let stall = launch::stall_time(&self.start.cell.variant, &self.oracle.criterion);
         stall.unwrap_or_default().as_secs_f64()
     }
 
