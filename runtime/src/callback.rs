@@ -8,9 +8,11 @@ use crate::error::{Result, failure};
 use crate::memory::{Buffer, BufferMut};
 
 /// A call's exclusive access to the rank's state.
-pub trait Unlock {
-    /// Runs `work` while other calls may enter. Every borrow of the state comes from `self`, so
-    /// none is alive meanwhile, and `Send` keeps `work` from the objects that the state shares.
+///
+/// # Safety
+/// Every borrow of the state comes from the implementor, so none is alive inside `unlocked`.
+pub unsafe trait Unlock {
+    /// Runs `work` while other calls may enter. `Send` keeps it from the objects that the state shares.
     fn unlocked<T>(&mut self, work: impl FnOnce() -> T + Send) -> T;
 }
 
@@ -112,10 +114,8 @@ impl RequestCallbacks {
     pub fn query(self, rt: &mut impl Unlock, status: &mut Status) -> Result<()> {
         self.query.map_or(Ok(()), |QueryFunction(query)| {
             // SAFETY: the program gave this function for this request.
-            check(
-                rt.unlocked(|| unsafe { query(self.extra, status) }),
-                Self::NOUN,
-            )
+            let code = rt.unlocked(|| unsafe { query(self.extra, status) });
+            check(code, Self::NOUN)
         })
     }
 

@@ -40,7 +40,7 @@ pub fn locate(address: usize, length: usize) -> Option<u64> {
 /// Pages that are mapped until this value is dropped.
 pub struct Mapping {
     pages: Range<usize>,
-    /// The file and offset of the first page, unless the pages are private.
+    /// The file and offset of the first page, unless the pages are anonymous.
     backing: Option<(MemoryFile, u64)>,
     /// The byte that was asked for.
     address: usize,
@@ -54,7 +54,7 @@ impl Mapping {
     }
 
     /// Maps zeroed memory that no other rank sees.
-    pub fn private(length: usize) -> Result<Self> {
+    pub fn anonymous(length: usize) -> Result<Self> {
         Self::map(None, 0, length)
     }
 
@@ -62,7 +62,7 @@ impl Mapping {
         let length = (lead + length.max(1)).next_multiple_of(sys::page_size());
         let start = match backing {
             Some((file, offset)) => file.map(offset, length),
-            None => sys::map_private(length),
+            None => sys::map_anonymous(length),
         };
         let start = start.map_err(|error| {
             let text = format!("cannot map {length} bytes of shared memory: {error}");
@@ -80,7 +80,7 @@ impl Mapping {
         self.address
     }
 
-    /// The addresses of the pages and the file offset of the first, unless they are private.
+    /// The addresses of the pages and the file offset of the first, unless they are anonymous.
     pub fn shared_pages(&self) -> Option<(Range<usize>, u64)> {
         Some((self.pages.clone(), self.backing?.1))
     }

@@ -1,7 +1,7 @@
 //! A multi-process, shared-memory MPI with the MPICH ABI.
 //!
-//! The modules are declared from the bottom layer up, and each uses only those before it, except
-//! within the core. `tests/layers.rs` enforces that. Those that may hold unsafe code are the rim.
+//! Each paragraph of modules below is a layer, which uses no later one. `tests/layers.rs` enforces
+//! that. Only the modules with an `allow` may hold unsafe code.
 
 #![deny(unsafe_code)]
 

@@ -142,6 +142,7 @@ fn a_buffer_belongs_to_its_operation() {
         &["two_gets", "get"],
         &["freed", "put"],
         &["pending_receive"],
+        &["freed_exchange"],
     ] {
         judge("buffers.c", markers[0], "buffer-race", markers);
     }

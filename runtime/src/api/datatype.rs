@@ -205,10 +205,10 @@ entry! {
     }
 
     fn MPI_Type_size(objects, datatype: TypeHandle, size: Out<Int>) {
-        size.set(or_undefined(Some(shape(objects, datatype)?.size)))
+        size.set(or_undefined(Some(shape(objects, datatype)?.size())))
     }
     fn MPI_Type_size_x(objects, datatype: TypeHandle, size: Out<Count>) {
-        size.set(shape(objects, datatype)?.size as Count)
+        size.set(shape(objects, datatype)?.size() as Count)
     }
     fn MPI_Type_get_extent(objects, datatype: TypeHandle, lower: Out<Aint>, extent: Out<Aint>) {
         let shape = shape(objects, datatype)?;
@@ -219,11 +219,11 @@ entry! {
         lower.set(shape.lower_bound() as Count).and(extent.set(shape.extent() as Count))
     }
     fn MPI_Type_get_true_extent(objects, datatype: TypeHandle, lower: Out<Aint>, extent: Out<Aint>) {
-        let data = &shape(objects, datatype)?.data;
+        let data = shape(objects, datatype)?.data();
         lower.set(data.start).and(extent.set(data.len() as Aint))
     }
     fn MPI_Type_get_true_extent_x(objects, datatype: TypeHandle, lower: Out<Count>, extent: Out<Count>) {
-        let data = &shape(objects, datatype)?.data;
+        let data = shape(objects, datatype)?.data();
         lower.set(data.start as Count).and(extent.set(data.len() as Count))
     }
     fn MPI_Type_get_envelope(
@@ -281,7 +281,7 @@ entry! {
     }
     fn MPI_Pack_size(objects, count: Int, datatype: TypeHandle, comm: CommHandle, size: Out<Int>) {
         objects.comms.get(comm)?;
-        size.set(or_undefined(length(count)?.checked_mul(shape(objects, datatype)?.size)))
+        size.set(or_undefined(length(count)?.checked_mul(shape(objects, datatype)?.size())))
     }
 
     // Removed in MPI 3.0, and still found in old reports.

@@ -72,8 +72,8 @@ macro_rules! fast_entry {
             #[inline(never)]
             extern "C" fn general($($argument: $type),*) -> Int {
                 entry!(@enter $name $rt [$($argument)*] {
-                    let has_not_tried = $rt.waiter.threaded && $rt.fast_paths;
-                    if has_not_tried && fast($rt, $($argument),*).is_some() { return Ok(()); }
+                    // With threads, the fast path had to wait for the mutex.
+                    if $rt.waiter.threaded && $rt.fast_paths && fast($rt, $($argument),*).is_some() { return Ok(()); }
                     $(let $pattern = $value;)?
                     $general
                 })
@@ -110,7 +110,8 @@ mod request;
 mod topology;
 mod unsupported;
 
-/// Runs the body of an MPI function. Only an entry point calls this, and only while it has no `Runtime`.
+/// Runs the body of an MPI function, whose errors go to the handler of the object `subject`.
+/// Only an entry point calls this, and only while it has no `Runtime`.
 #[inline(always)]
 fn enter(
     call: CallName,

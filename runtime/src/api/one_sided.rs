@@ -256,6 +256,6 @@ synchronization! {
         lock::order_memory(rt, window, SyncCall::FlushLocal(None))
     }
     fn MPI_Win_sync(rt, window) {
-        lock::order_memory(rt, window, SyncCall::Memory)
+        lock::order_memory(rt, window, SyncCall::WinSync)
     }
 }

@@ -31,7 +31,7 @@ fn incoming(rt: &Runtime, data: BufferArgsMut, (rank, tag, comm): Envelope) -> R
 }
 
 #[inline]
-pub fn report((outcome, error): Outcome, status: StatusOut) -> Result<()> {
+pub fn set_status((outcome, error): Outcome, status: StatusOut) -> Result<()> {
     status.set(outcome);
     error.map_or(Ok(()), Err)
 }
@@ -139,7 +139,7 @@ fast_entry! {
         let (data, from) = (buf.with(count, datatype), (rank, tag, comm));
         fast_path::receive(rt, data, from).map(|received| status.set(received))
     } else {
-        incoming(rt, data, from).and_then(|message| report(p2p::receive(rt, message), status))
+        incoming(rt, data, from).and_then(|message| set_status(p2p::receive(rt, message), status))
     }
 }
 
@@ -167,7 +167,7 @@ entry! {
         let out = outgoing(rt, sendbuf.with(sendcount, sendtype), (dest, sendtag, comm), Mode::Standard)?;
         let back = incoming(rt, recvbuf.with(recvcount, recvtype), (source, recvtag, comm))?;
         let request = begin_exchange(rt, out, back)?;
-        report(completion::wait(rt, request), status)
+        set_status(completion::wait(rt, request), status)
     }
     fn MPI_Isendrecv(
         rt, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, dest: Int, sendtag: Int,
@@ -183,7 +183,7 @@ entry! {
         recvtag: Int, comm: CommHandle, status: StatusOut,
     ) {
         let request = begin_replace(rt, buf.with(count, datatype), [(dest, sendtag, comm), (source, recvtag, comm)])?;
-        report(completion::wait(rt, request), status)
+        set_status(completion::wait(rt, request), status)
     }
     fn MPI_Isendrecv_replace(
         rt, buf: Address, count: Int, datatype: TypeHandle, dest: Int, sendtag: Int, source: Int,
@@ -209,7 +209,7 @@ entry! {
     }
     fn MPI_Mrecv(rt, buf: Address, count: Int, datatype: TypeHandle, message: Out<MessageHandle>, status: StatusOut) {
         let request = begin_matched(rt, buf.with(count, datatype), message)?;
-        report(completion::wait(rt, request), status)
+        set_status(completion::wait(rt, request), status)
     }
     fn MPI_Imrecv(rt, buf: Address, count: Int, datatype: TypeHandle, message: Out<MessageHandle>, request: Out<RequestHandle>) {
         request.checked()?.set(begin_matched(rt, buf.with(count, datatype), message)?)

@@ -1,6 +1,6 @@
 //! Completion, statuses and generalized requests (MPI 3.1 sections 3.7 to 3.9, 12.2 and 12.3).
 
-use super::point_to_point::report;
+use super::point_to_point::set_status;
 use super::prelude::*;
 use crate::abi::SUCCESS;
 use crate::callback::{CancelFunction, FreeFunction, QueryFunction, RequestCallbacks};
@@ -103,7 +103,7 @@ impl Batch {
             return Ok((false, None));
         };
         index.set(self.indices[place] as Int)?;
-        Ok((true, report(self.retire(rt, place)?, status).err()))
+        Ok((true, set_status(self.retire(rt, place)?, status).err()))
     }
 
     fn some(
@@ -143,7 +143,7 @@ fn test(
 fn retire(rt: &mut Runtime, request: Out<RequestHandle>, status: StatusOut) -> Result<()> {
     let mut handle = request.get()?;
     let outcome = completion::retire(rt, &mut handle);
-    request.set(handle).and(report(outcome, status))
+    request.set(handle).and(set_status(outcome, status))
 }
 
 fn received_bytes(status: In<Status>) -> Result<usize> {
@@ -185,7 +185,7 @@ entry! {
         if test(rt, request.get()?, flag, status)? { retire(rt, request, status) } else { Ok(()) }
     }
     fn MPI_Request_get_status(rt, request: RequestHandle, flag: Out<Int>, status: StatusOut) {
-        if test(rt, request, flag, status)? { report(completion::peek(rt, request), status) } else { Ok(()) }
+        if test(rt, request, flag, status)? { set_status(completion::peek(rt, request), status) } else { Ok(()) }
     }
     fn MPI_Waitall(rt, count: Int, requests: Out<RequestHandle>, statuses: StatusOut) {
         let batch = Batch::new(rt, count, requests)?;
@@ -226,7 +226,7 @@ entry! {
     }
 
     fn MPI_Get_count(objects, status: In<Status>, datatype: TypeHandle, count: Out<Int>) {
-        let (bytes, size) = (received_bytes(status)?, objects.datatypes.get(datatype)?.shape.size);
+        let (bytes, size) = (received_bytes(status)?, objects.datatypes.get(datatype)?.shape.size());
         count.set(or_undefined(bytes.is_multiple_of(size).then(|| bytes / size.max(1))))
     }
     fn MPI_Get_elements(objects, status: In<Status>, datatype: TypeHandle, count: Out<Int>) {

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 const CAPACITY: usize = 1 << 15;
 /// How long the reader of an empty log, or the writer of a full one, sleeps.
-pub const PATIENCE: Duration = Duration::from_micros(500);
+pub const POLL_INTERVAL: Duration = Duration::from_micros(500);
 
 shared_structs! {
     /// What the ranks and the launcher share.
@@ -38,13 +38,14 @@ impl Area {
 #[repr(C)]
 pub struct Log {
     writing: SpinLock,
+    reading: SpinLock,
     written: AtomicUsize,
     read: Padded<AtomicUsize>,
     /// Those from `read` to `written` are valid, and belong to the reader.
     entries: [UnsafeCell<MaybeUninit<Entry>>; CAPACITY],
 }
 
-// SAFETY: each entry belongs either to the writer that holds the lock or to the one reader.
+// SAFETY: each entry belongs either to the writer or to the reader that holds its lock.
 unsafe impl Sync for Log {}
 // SAFETY: atomics, and entries that are read only after they are written.
 unsafe impl Shared for Log {}
@@ -54,7 +55,7 @@ impl Log {
         let _guard = self.writing.lock(sys::back_off);
         let position = self.written.load(Relaxed);
         while position - self.read.0.load(Acquire) == CAPACITY {
-            std::thread::sleep(PATIENCE);
+            std::thread::sleep(POLL_INTERVAL);
         }
         // SAFETY: the lock is held, and the reader is done with this entry.
         unsafe { (*self.entries[position % CAPACITY].get()).write(entry) };
@@ -65,13 +66,13 @@ impl Log {
     pub fn await_reader(&self) {
         let written = self.written.load(Relaxed);
         while self.read.0.load(Acquire) < written {
-            std::thread::sleep(PATIENCE);
+            std::thread::sleep(POLL_INTERVAL);
         }
     }
 
-    /// Offers some entries, and returns how many, or `None` if `take` wants no more. One thread may
-    /// call this.
+    /// Offers some entries, and returns how many, or `None` if `take` wants no more.
     pub fn drain(&self, mut take: impl FnMut(Entry) -> bool) -> Option<usize> {
+        let _guard = self.reading.lock(sys::back_off);
         let from = self.read.0.load(Relaxed);
         let to = self.written.load(Acquire).min(from + CAPACITY / 4);
         for position in from..to {

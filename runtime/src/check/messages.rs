@@ -185,7 +185,7 @@ impl Traffic {
             log(Event::Pass { from, to: own });
         }
         log(Event::Drop(from));
-        let filled = (header.total as usize / buffer.shape.size.max(1)).min(buffer.count);
+        let filled = (header.total as usize / buffer.shape.size().max(1)).min(buffer.count);
         self.touch_on_completion(request, &buffer.slice(0, filled), true);
     }
 

@@ -52,7 +52,7 @@ fn seed() -> u64 {
 struct RankChecker {
     deferred: RefCell<Deferred>,
     traffic: RefCell<Traffic>,
-    /// The arming of the doorbell since which a wait has looked again.
+    /// The doorbell's token at the last `blocked`. A rank sleeps only if it sees the same one twice.
     armed: Cell<Option<WaitToken>>,
     has_tolerated: Cell<bool>,
 }

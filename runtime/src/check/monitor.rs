@@ -2,7 +2,7 @@
 
 use super::analysis::{Access, Analysis, Conflict, Finding, Kind, Mismatch};
 use super::event::{Entry, Event, Site, Text};
-use super::log::{Area, PATIENCE};
+use super::log::{Area, POLL_INTERVAL};
 use crate::group::Process;
 use crate::op::Action;
 use crate::sys::{self, backtrace};
@@ -68,7 +68,7 @@ fn analyse(area: &Area, job_ended: &AtomicBool) -> bool {
         match taken {
             None => break,
             Some(0) if is_last_round => break,
-            Some(0) => std::thread::park_timeout(PATIENCE),
+            Some(0) => std::thread::park_timeout(POLL_INTERVAL),
             Some(_) => {}
         }
     }

@@ -186,7 +186,7 @@ impl Deferred {
         }
     }
 
-    /// Holds an update against what its target asserted when it opened the epoch (section 11.5.5).
+    /// Compares an update with what its target asserted when it opened the epoch (section 11.5.5).
     fn check_no_put(&self, window: &Window, target: usize) -> Result<()> {
         let odd = self.odd_fences.get(&window.context) == Some(&true);
         let (epoch, call) = match window.members[target].epoch.get() {

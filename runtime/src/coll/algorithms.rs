@@ -16,7 +16,7 @@ pub enum Root {
     /// The root of an intracommunicator, which contributes too.
     Me,
     /// The root of an intercommunicator.
-    MeAlone,
+    MeOfIntercomm,
     Rank(usize),
     /// A member of the root's group of an intercommunicator.
     Bystander,
@@ -26,7 +26,7 @@ impl Root {
     pub fn new(comm: &Comm, root: Int) -> Result<Self> {
         let size = comm.peers.len();
         Ok(match root {
-            ROOT if comm.is_inter() => Self::MeAlone,
+            ROOT if comm.is_inter() => Self::MeOfIntercomm,
             PROC_NULL if comm.is_inter() => Self::Bystander,
             _ if root as usize >= size => {
                 bail!(INVALID_ROOT, "there is no root {root} among {size}")
@@ -37,7 +37,7 @@ impl Root {
     }
 
     pub fn is_me(self) -> bool {
-        matches!(self, Self::Me | Self::MeAlone)
+        matches!(self, Self::Me | Self::MeOfIntercomm)
     }
 
     pub fn contributes(self) -> bool {
@@ -98,7 +98,7 @@ impl Plan {
         match (root.agreed(&self.comm), root) {
             (Some(rank), _) => self.broadcast(buffer, rank),
             (None, Root::Rank(rank)) => self.receive(buffer, rank),
-            (None, Root::MeAlone) => {
+            (None, Root::MeOfIntercomm) => {
                 (0..self.comm.peers.len()).for_each(|rank| self.send(buffer, rank))
             }
             (None, _) => {}

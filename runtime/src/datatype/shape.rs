@@ -7,19 +7,20 @@ use crate::error::Result;
 use std::ops::Range;
 use std::rc::Rc;
 
+/// The bounds of every buffer rest on the fields that other modules cannot change.
 #[derive(Clone)]
 pub struct Shape {
-    pub size: usize,
+    pub(super) size: usize,
     lower: Bound,
     upper: Bound,
     /// From the first byte of data to the last.
-    pub data: Range<isize>,
+    pub(super) data: Range<isize>,
     alignment: usize,
     /// Whether the data of one element is one run.
-    pub is_run: bool,
+    pub(super) is_run: bool,
     /// The one predefined type from which this is built, if there is only one.
     pub element: Option<Basic>,
-    pub layout: Rc<Layout>,
+    pub(super) layout: Rc<Layout>,
     pub signature: Rc<Signature>,
 }
 
@@ -71,6 +72,14 @@ impl Shape {
 
     pub fn byte() -> Rc<Self> {
         Rc::new(Self::predefined(Basic::BYTE))
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    pub fn data(&self) -> Range<isize> {
+        self.data.clone()
     }
 
     pub fn lower_bound(&self) -> isize {

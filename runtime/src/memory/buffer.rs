@@ -53,7 +53,7 @@ impl Buffer {
         span.check_size(isize::MAX as usize)?;
         if span.bytes() > 0 {
             // With MPI_BOTTOM, which is null, the datatype holds the addresses.
-            let is_null = span.address == 0 && span.shape.data.start == 0;
+            let is_null = span.address == 0 && span.shape.data().start == 0;
             let (count, in_place) = (span.count, span.address == IN_PLACE);
             ensure!(
                 !is_null,
@@ -86,7 +86,7 @@ impl Buffer {
 
     /// `count` elements from the element `first`.
     pub fn slice(&self, first: usize, count: usize) -> Self {
-        invariant!(first + count <= self.count);
+        invariant!(first <= self.count && count <= self.count - first);
         let offset = first as isize * self.shape.extent();
         let address = self.address.wrapping_add_signed(offset);
         Self {

@@ -1,4 +1,4 @@
-//! Access to the program's memory, and the only code that dereferences its addresses.
+//! Access to the program's buffers and windows.
 //!
 //! The program's buffers may overlap, and other processes write to windows at any time, so no Rust
 //! reference ever points into them. Each type here is instead a permission: making one from an

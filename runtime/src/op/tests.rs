@@ -1,4 +1,4 @@
-//! Holds the datatype engine and accumulate against a plain list of elements.
+//! Compares the datatype engine and accumulate with a plain list of elements.
 
 use crate::datatype::{Basic, Shape, Span};
 use crate::memory::{BufferMut, View, ViewMut};
@@ -222,10 +222,10 @@ proptest! {
     fn size_and_bounds_follow_the_type_map(tree in trees(MIXED)) {
         let (shape, model) = build(&tree);
         let bytes = model.bytes(1);
-        prop_assert_eq!(shape.size, bytes.len());
+        prop_assert_eq!(shape.size(), bytes.len());
         prop_assert_eq!((shape.lower_bound(), shape.extent()), (model.bounds.0, model.extent()));
         let data = bytes.iter().min().map_or(0, |&low| low)..bytes.iter().max().map_or(0, |high| high + 1);
-        prop_assert_eq!(shape.data, data);
+        prop_assert_eq!(shape.data(), data);
     }
 
     #[test]
@@ -256,13 +256,13 @@ proptest! {
     #[test]
     fn a_receive_accepts_just_the_prefixes_of_its_signature(sent in trees(&[SHORT, INT, SHORT_INT]), received in trees(&[SHORT, INT, SHORT_INT])) {
         let ((sent, sent_model), (received, received_model)) = (build(&sent), build(&received));
-        prop_assume!(received.size > 0);
+        prop_assume!(received.size() > 0);
         let mut expected = received_model.elements.iter().cycle();
         let is_prefix = sent_model.elements.iter().all(|element| expected.next().unwrap().1 == element.1);
-        prop_assert_eq!(received.signature.accepts(sent.signature.summary(sent.size), sent.size), is_prefix);
-        let elements = sent.signature.prefix(2 * sent.size).map(|digest| digest.elements);
+        prop_assert_eq!(received.signature.accepts(sent.signature.summary(sent.size()), sent.size()), is_prefix);
+        let elements = sent.signature.prefix(2 * sent.size()).map(|digest| digest.elements);
         prop_assert_eq!(elements, Some(2 * sent_model.elements.len()));
-        prop_assert_eq!(sent.signature.bytes_in(2 * sent_model.elements.len()), 2 * sent.size);
+        prop_assert_eq!(sent.signature.bytes_in(2 * sent_model.elements.len()), 2 * sent.size());
     }
 
     #[test]
@@ -280,7 +280,7 @@ proptest! {
         let stride = ((length + gap) * size) as isize;
         let (shape, model) = build(&Tree::Vector { count: rows, length, stride, of: Tree::Leaf(handle).into() });
         let (mut memory, origin) = memory_for(&model, 1);
-        let operands: Vec<u8> = (0..shape.size).map(|index| (index / 8 % 3 * (index + usize::from(salt))) as u8).collect();
+        let operands: Vec<u8> = (0..shape.size()).map(|index| (index / 8 % 3 * (index + usize::from(salt))) as u8).collect();
         let number = |bytes: &[u8]| {
             let sign = if is_signed && bytes[size - 1] > 127 { -1 } else { 0 };
             bytes.iter().rev().fold(sign, |number: i128, &byte| number << 8 | i128::from(byte))

@@ -63,8 +63,8 @@ impl Message {
     }
 }
 
-/// The sender, address and length of a long message that has not been answered. Only this file can
-/// make one, from what `transmit` sent.
+/// The sender, address and length of a long message that has not been answered. The address is
+/// trusted, so nothing but `transmit` may send a packet of the kind `ANNOUNCE`.
 pub struct Announcement(Process, usize, usize);
 
 impl Announcement {

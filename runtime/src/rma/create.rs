@@ -100,7 +100,7 @@ pub fn create(rt: &mut Runtime, arguments: Arguments) -> Result<Rc<Window>> {
 
 fn local(rt: &Runtime, flavor: Flavor, own: Contribution) -> Result<WindowParts> {
     let dynamic = flavor == Flavor::Dynamic;
-    let mapping = Mapping::private(Control::length(1, dynamic))?;
+    let mapping = Mapping::anonymous(Control::length(1, dynamic))?;
     // SAFETY: the contribution was made from a view of this process's memory.
     let memory = unsafe { MemberMemory::new(rt.transport.me, own.address, own.size, true) };
     Ok(WindowParts {

@@ -38,7 +38,7 @@ fn locate(
         .memory
         .run(displacement.checked_mul(member.unit)?, length)?;
     let is_short = length <= INLINE / 2 || member.memory.is_mapped() && length < SHARED_MAPPED_RUN;
-    (length > 0 && is_short && window.admits(member)).then(|| (member.memory.owner(), run))
+    (length > 0 && is_short && window.use_epoch(member)).then(|| (member.memory.owner(), run))
 }
 
 /// Acts on private memory with one RMA request.

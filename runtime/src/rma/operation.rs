@@ -98,7 +98,7 @@ pub fn issue(
         compare: origin.compare,
         result: origin.result,
     };
-    if !operation.target.window().admits(operation.member()) {
+    if !operation.target.window().use_epoch(operation.member()) {
         bail!(
             OUTSIDE_EPOCH,
             "no fence, MPI_Win_start or lock gives access to rank {rank}"

@@ -17,7 +17,7 @@ struct Global {
     /// Held inside every call if `threaded`, except while the call waits or calls back.
     mutex: UnsafeCell<libc::pthread_mutex_t>,
     threaded: AtomicBool,
-    /// Whether a call may begin without `admit`: MPI is running, with fast paths and no mutex.
+    /// Whether a call may begin without `enter_slowly`: MPI is running, with fast paths and no mutex.
     direct: AtomicBool,
     started: AtomicBool,
     finished: AtomicBool,
@@ -82,7 +82,7 @@ impl Runtime {
     #[inline(always)]
     pub unsafe fn enter(call: CallName) -> Self {
         // SAFETY: the caller's promise.
-        unsafe { Self::enter_directly(call) }.unwrap_or_else(|| Self::admit(call))
+        unsafe { Self::enter_directly(call) }.unwrap_or_else(|| Self::enter_slowly(call))
     }
 
     /// Begins a call if that needs neither the mutex nor a hook. It then needs no `leave` either.
@@ -97,7 +97,7 @@ impl Runtime {
     }
 
     #[cold]
-    fn admit(call: CallName) -> Self {
+    fn enter_slowly(call: CallName) -> Self {
         if !started() {
             report::fatal(&broken!(OUTSIDE_INIT, "called before MPI_Init"), call);
         }
@@ -115,7 +115,7 @@ impl Runtime {
     #[inline(always)]
     pub fn leave(self, subject: Option<Int>, result: Result<()>) -> Int {
         match result {
-            Ok(()) if !self.waiter.threaded => SUCCESS,
+            Ok(()) if !GLOBAL.threaded.load(Relaxed) => SUCCESS,
             result => self.leave_slowly(subject, result),
         }
     }
@@ -145,7 +145,8 @@ impl Runtime {
     }
 }
 
-impl Unlock for Runtime {
+// SAFETY: the state is lent only through `deref` and `deref_mut`.
+unsafe impl Unlock for Runtime {
     fn unlocked<T>(&mut self, work: impl FnOnce() -> T + Send) -> T {
         let call = self.call;
         self.unlock();

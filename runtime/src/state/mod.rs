@@ -1,7 +1,7 @@
 //! A rank's state, and how a call gets at it.
 //!
 //! A function that takes `&mut State` runs to its end without letting another call in. One that
-//! waits, or calls the program back, takes the `Runtime` instead.
+//! waits for another rank to call MPI, or calls the program back, takes the `Runtime` instead.
 
 #[allow(unsafe_code)]
 mod guard;

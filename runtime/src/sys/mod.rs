@@ -235,9 +235,9 @@ impl MemoryFile {
     }
 }
 
-/// Maps zeroed memory of this process's own, and returns its address.
-pub fn map_private(length: usize) -> io::Result<usize> {
-    map(libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0, length)
+/// Maps zeroed memory, and returns its address. `MAP_PRIVATE` would count all of it against `ulimit -d`.
+pub fn map_anonymous(length: usize) -> io::Result<usize> {
+    map(libc::MAP_SHARED | libc::MAP_ANONYMOUS, -1, 0, length)
 }
 
 fn map(kind: i32, file: RawFd, offset: u64, length: usize) -> io::Result<usize> {

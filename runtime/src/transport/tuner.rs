@@ -9,6 +9,7 @@ const EARLY_TRIALS: [usize; 3] = [16, 64, 256];
 /// Runs between the later trials.
 const PERIOD: usize = 1024;
 
+/// The caller says what each means.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Path {
     First,

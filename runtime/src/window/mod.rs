@@ -52,7 +52,7 @@ pub enum Backend {
     /// The memory is the program's, and peers reach it through `PeerMemory`.
     Peers,
     /// The memory is the program's, and there is no peer. The window needs no messages to set up,
-    /// and keeps its locks and counters in private pages.
+    /// and keeps its locks and counters in pages that no other rank maps.
     Local,
 }
 
@@ -204,7 +204,7 @@ impl Window {
 
     /// Whether an access epoch is open on a member. Under a fence, notes that it is in use.
     #[inline(always)]
-    pub fn admits(&self, member: &Member) -> bool {
+    pub fn use_epoch(&self, member: &Member) -> bool {
         member.epoch.get() != EpochState::Closed || {
             let fenced = self.fence.get() != Fence::Closed;
             if fenced {
@@ -274,8 +274,7 @@ pub enum SyncCall<'a> {
     /// Of one target or of all.
     Flush(Option<usize>),
     FlushLocal(Option<usize>),
-    /// `MPI_Win_sync`.
-    Memory,
+    WinSync,
     Free,
 }
 
