@@ -60,18 +60,10 @@ impl Action {
         match self {
             Self::Write => target.copy_from(*operand),
             Self::Update { fetch: false, .. } => self.kernel().apply(*operand, target),
-            Self::Update { basic, .. } if self.writes() => {
-                let mut old = [0; 256];
-                let step = old.len() - old.len() % basic.size();
-                for start in (0..target.len()).step_by(step) {
-                    let piece = start..target.len().min(start + step);
-                    let old = ViewMut::of(&mut old[..piece.len()]);
-                    let (target, operand) = (target.part(piece.clone()), operand.part(piece));
-                    old.copy_from(*target);
-                    self.kernel().apply(*operand, target);
-                    operand.copy_from(*old);
-                }
-            }
+            Self::Update { .. } if self.writes() => match target.len() {
+                ..=32 => self.fetch_and_update(target, operand, &mut [0; 32]),
+                _ => self.fetch_and_update(target, operand, &mut [0; 1024]),
+            },
             Self::Read | Self::Update { .. } => {
                 operand.copy_from(*target);
                 return false;
@@ -83,6 +75,20 @@ impl Action {
             }
         }
         true
+    }
+
+    /// Works in pieces that fit in `old`. Clearing a long one would slow a single element down.
+    #[inline(always)]
+    fn fetch_and_update(self, target: ViewMut, operand: ViewMut, old: &mut [u8]) {
+        let (kernel, step) = (self.kernel(), old.len() - old.len() % self.element_size());
+        for start in (0..target.len()).step_by(step) {
+            let piece = start..target.len().min(start + step);
+            let old = ViewMut::of(&mut old[..piece.len()]);
+            let (target, operand) = (target.part(piece.clone()), operand.part(piece));
+            old.copy_from(*target);
+            kernel.apply(*operand, target);
+            operand.copy_from(*old);
+        }
     }
 
     /// Swaps one element of at most eight bytes. True if it wrote.

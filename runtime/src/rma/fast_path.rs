@@ -90,10 +90,14 @@ pub fn fetch_and_op(
     op: Handle<Op>,
     target: Target,
 ) -> Option<()> {
-    let op = Builtin::from_handle(op)?;
+    let (op, fetched) = (Builtin::from_handle(op)?, Some(result.as_run_mut()?));
+    if op == Builtin::Sum {
+        // Counters get a copy of `update` in which the operation is a constant.
+        return update(state, origin, fetched, Builtin::Sum, target);
+    }
     // MPI_NO_OP ignores the origin, which may be null.
     let origin = if op == Builtin::NoOp { *result } else { origin };
-    update(state, origin, Some(result.as_run_mut()?), op, target)
+    update(state, origin, fetched, op, target)
 }
 
 #[inline(always)]
