@@ -168,6 +168,8 @@ pub struct Basic(u8);
 
 impl Basic {
     pub const BYTE: Self = Self(0);
+    /// The size of the widest predefined type.
+    pub const WIDEST: usize = 32;
     pub const COUNT: usize = ALL.len();
 
     pub fn all() -> impl Iterator<Item = Self> {

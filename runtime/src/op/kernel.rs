@@ -30,6 +30,15 @@ impl Kernel {
         invariant!(operand.len() == target.len());
         self.0(operand, target);
     }
+
+    /// Also gives `result` what the target held. That waits in `old`, as `result` may be the operand.
+    #[inline(always)]
+    pub fn fetch_and_apply(self, operand: View, target: ViewMut, result: ViewMut, old: &mut [u8]) {
+        let old = ViewMut::of(&mut old[..target.len()]);
+        old.copy_from(*target);
+        self.apply(operand, target);
+        result.copy_from(*old);
+    }
 }
 
 /// A kernel for `$type`, which the compiler vectorises for the baseline processor.

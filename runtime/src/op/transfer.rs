@@ -61,7 +61,7 @@ impl Action {
             Self::Write => target.copy_from(*operand),
             Self::Update { fetch: false, .. } => self.kernel().apply(*operand, target),
             Self::Update { .. } if self.writes() => match target.len() {
-                ..=32 => self.fetch_and_update(target, operand, &mut [0; 32]),
+                ..=Basic::WIDEST => self.fetch_and_update(target, operand, &mut [0; Basic::WIDEST]),
                 _ => self.fetch_and_update(target, operand, &mut [0; 1024]),
             },
             Self::Read | Self::Update { .. } => {
@@ -83,11 +83,8 @@ impl Action {
         let (kernel, step) = (self.kernel(), old.len() - old.len() % self.element_size());
         for start in (0..target.len()).step_by(step) {
             let piece = start..target.len().min(start + step);
-            let old = ViewMut::of(&mut old[..piece.len()]);
             let (target, operand) = (target.part(piece.clone()), operand.part(piece));
-            old.copy_from(*target);
-            kernel.apply(*operand, target);
-            operand.copy_from(*old);
+            kernel.fetch_and_apply(*operand, target, operand, old);
         }
     }
 

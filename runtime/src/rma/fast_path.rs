@@ -17,9 +17,6 @@ use crate::window::TargetRun::{self, Mapped, Private};
 use crate::window::WindowHandle;
 use std::sync::atomic::{Ordering::SeqCst, fence};
 
-/// The size of the widest predefined type.
-const WIDEST: usize = 32;
-
 /// The target's owner and memory, if they need no more checks. `origin` is one run of `length` bytes.
 #[inline(always)]
 fn locate(
@@ -137,14 +134,10 @@ fn update(
 
 #[inline(never)]
 fn combine(kernel: Kernel, operand: View, target: ViewMut, result: Option<ViewMut>) {
-    let Some(result) = result else {
-        return kernel.apply(operand, target);
-    };
-    let mut old = [0; WIDEST];
-    let old = ViewMut::of(&mut old[..target.len()]);
-    old.copy_from(*target);
-    kernel.apply(operand, target);
-    result.copy_from(*old);
+    match result {
+        Some(result) => kernel.fetch_and_apply(operand, target, result, &mut [0; Basic::WIDEST]),
+        None => kernel.apply(operand, target),
+    }
 }
 
 #[inline(always)]
