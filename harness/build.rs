@@ -7,10 +7,19 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
+/// What the runtime's own build script makes.
+const GENERATED: [&str; 4] = [
+    "include/mpi.h",
+    "include/mpif.h",
+    "src/modules.F90",
+    "src/wrappers.c",
+];
+
 fn main() -> io::Result<()> {
     let source = PathBuf::from(variable("DEP_MPIREPRO_RUNTIME_SOURCE"));
+    let generated = PathBuf::from(variable("DEP_MPIREPRO_RUNTIME_PREFIX"));
     let out = PathBuf::from(variable("OUT_DIR"));
-    for input in ["Cargo.toml", "bin", "include", "src"] {
+    for input in ["Cargo.toml", "bin", "src"] {
         println!("cargo::rerun-if-changed={}", source.join(input).display());
     }
     // The library embeds the catalogue, and cargo would not notice a new file in it.
@@ -26,8 +35,11 @@ fn main() -> io::Result<()> {
         (built.join("mpiexec"), "bin/mpiexec"),
         (source.join("bin/mpicc"), "bin/mpicc"),
         (source.join("bin/mpicc"), "bin/mpicxx"),
-        (source.join("include/mpi.h"), "include/mpi.h"),
-    ] {
+        (source.join("bin/mpicc"), "bin/mpifort"),
+    ]
+    .into_iter()
+    .chain(GENERATED.map(|file| (generated.join(file), file)))
+    {
         let to = out.join("prefix").join(to);
         fs::create_dir_all(to.parent().expect("the path has a folder"))?;
         fs::copy(from, to)?;
@@ -60,6 +72,11 @@ mpirepro-runtime = {{ path = {source:?} }}
 opt-level = 2
 panic = "abort"
 strip = true
+
+# These only read debug information, once, under `check`.
+[profile.release.package]
+elf.opt-level = 0
+gimli.opt-level = 1
 
 [workspace]
 "#

@@ -1,4 +1,4 @@
-/* measure launch|operations|fences. Rank 0 prints lines of "NAME<tab>VALUE", where lower is better.
+/* measure launch|operations|fences|files. Rank 0 prints lines of "NAME<tab>VALUE", where lower is better.
  * Where data passes between two cores, the line goes on with their distance before and after. */
 #define _GNU_SOURCE
 #include <mpi.h>
@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MEBIBYTE = 1 << 20, BATCHES = 7, EPOCHS = 1000, LIMIT_SECONDS = 60 };
+enum { MEBIBYTE = 1 << 20, BATCHES = 7, FILE_BATCHES = 5, EPOCHS = 1000, LIMIT_SECONDS = 60 };
 enum Operation { PUT, GET, ACCUMULATE, FETCH, PING_PONG, MEMCPY };
 
 static const char *const FLAVORS[] = {"allocated", "created"};
@@ -191,6 +191,44 @@ static void fences(void)
     }
 }
 
+/* A collective write of a new file in the working folder, which the ranks share out in blocks. */
+static void write_file(const char *layout, int bytes, int block)
+{
+    char *data = memset(malloc(bytes), rank + 1, bytes);
+    double seconds[FILE_BATCHES];
+    MPI_Datatype blocks;
+    MPI_Type_vector(bytes / block, block, block * size, MPI_BYTE, &blocks);
+    MPI_Type_commit(&blocks);
+    for (int i = 0; i < FILE_BATCHES; i++) {
+        MPI_File file;
+        MPI_File_open(MPI_COMM_WORLD, "measure.data", MPI_MODE_CREATE | MPI_MODE_WRONLY | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+        MPI_File_set_errhandler(file, MPI_ERRORS_ARE_FATAL);
+        MPI_Barrier(MPI_COMM_WORLD);
+        double start = MPI_Wtime();
+        MPI_File_set_view(file, (MPI_Offset)rank * block, MPI_BYTE, blocks, "native", MPI_INFO_NULL);
+        MPI_File_write_all(file, data, bytes, MPI_BYTE, MPI_STATUS_IGNORE);
+        MPI_Barrier(MPI_COMM_WORLD);
+        seconds[i] = MPI_Wtime() - start;
+        MPI_File_close(&file);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+    qsort(seconds, FILE_BATCHES, sizeof *seconds, ascending);
+    if (rank == 0)
+        printf("collective file write, %s (ms)\t%g\n", layout, 1e3 * seconds[FILE_BATCHES / 2]);
+    MPI_Type_free(&blocks);
+    free(data);
+}
+
+static void files(void)
+{
+    write_file("64 KiB a rank, contiguous", MEBIBYTE / 16, MEBIBYTE / 16);
+    write_file("1 MiB a rank, contiguous", MEBIBYTE, MEBIBYTE);
+    write_file("32 MiB a rank, contiguous", 32 * MEBIBYTE, 32 * MEBIBYTE);
+    write_file("64 KiB a rank, in blocks of 64 B", MEBIBYTE / 16, 64);
+    write_file("1 MiB a rank, in blocks of 64 B", MEBIBYTE, 64);
+    write_file("32 MiB a rank, in blocks of 4 KiB", 32 * MEBIBYTE, 4096);
+}
+
 static void launch(void)
 {
     static long cell;
@@ -216,6 +254,8 @@ int main(int argc, char **argv)
         operations();
     else if (!strcmp(argv[1], "fences"))
         fences();
+    else if (!strcmp(argv[1], "files"))
+        files();
     else
         launch();
     MPI_Finalize();

@@ -34,6 +34,7 @@ pub const BSEND_OVERHEAD: usize = 96;
 pub const MAX_PROCESSOR_NAME: usize = 128;
 pub const MAX_OBJECT_NAME: usize = 128;
 pub const MAX_ERROR_STRING: usize = 512;
+pub const MAX_DATAREP_STRING: usize = 128;
 pub const MAX_INFO_KEY: usize = 255;
 pub const MAX_INFO_VAL: usize = 1024;
 
@@ -114,12 +115,30 @@ pub mod class {
         IN_STATUS = 17, "the error code is in a status";
         PENDING = 18, "request still pending";
         REQUEST = 19, "invalid request";
+        ACCESS = 20, "permission denied";
+        AMODE = 21, "invalid access mode";
+        BAD_FILE = 22, "invalid file name";
+        CONVERSION = 23, "a data conversion function failed";
+        DUP_DATAREP = 24, "the data representation is defined already";
+        FILE_EXISTS = 25, "the file exists";
+        FILE_IN_USE = 26, "the file is in use";
+        FILE = 27, "invalid file handle";
         INFO = 28, "invalid info object";
         INFO_KEY = 29, "invalid info key";
         INFO_VALUE = 30, "invalid info value";
         INFO_NOKEY = 31, "no such info key";
+        IO = 32, "input or output failed";
+        NAME = 33, "invalid service name";
         NO_MEM = 34, "out of memory";
         NOT_SAME = 35, "ranks disagree about a collective's argument";
+        NO_SPACE = 36, "not enough space";
+        NO_SUCH_FILE = 37, "no such file";
+        PORT = 38, "invalid port name";
+        QUOTA = 39, "quota exceeded";
+        READ_ONLY = 40, "the file is read-only";
+        SERVICE = 41, "the service name is not published";
+        SPAWN = 42, "processes could not be spawned";
+        UNSUPPORTED_DATAREP = 43, "unsupported data representation";
         UNSUPPORTED_OPERATION = 44, "unsupported operation";
         WIN = 45, "invalid window";
         BASE = 46, "invalid base address";
@@ -134,10 +153,14 @@ pub mod class {
         RMA_ATTACH = 56, "memory cannot be attached";
         RMA_SHARED = 57, "memory cannot be shared";
         RMA_FLAVOR = 58, "wrong flavor of window";
+        SESSION = 75, "invalid session";
+        PROC_ABORTED = 76, "a peer has aborted";
+        VALUE_TOO_LARGE = 77, "a value is too large to store";
+        ERRHANDLER = 80, "invalid error handler";
     }
 
     /// The highest class that `mpi.h` defines.
-    pub const LAST: Int = RMA_FLAVOR;
+    pub const LAST: Int = ERRHANDLER;
 
     fn find(class: Int) -> Option<&'static (Int, &'static str, &'static str)> {
         ALL.iter().find(|entry| entry.0 == class)

@@ -14,7 +14,7 @@ object!(Handler, 0x1400_0000, "error handler", INVALID_ERRHANDLER);
 
 pub const ERRORS_ARE_FATAL: Handle<Handler> = Handle::new(0x5400_0000);
 pub const ERRORS_RETURN: Handle<Handler> = Handle::new(0x5400_0001);
-const ERRORS_ABORT: Handle<Handler> = Handle::new(0x5400_0003);
+pub const ERRORS_ABORT: Handle<Handler> = Handle::new(0x5400_0003);
 
 /// The codes that the program adds follow `MPI_ERR_LASTCODE`.
 const FIRST_ADDED_CODE: Int = 0x4000_0000;
@@ -46,7 +46,7 @@ pub fn tables() -> MutexGuard<'static, Tables> {
         let mut errhandlers = Table::default();
         errhandlers.define(ERRORS_ARE_FATAL, Handler::Predefined(Errhandler::Fatal));
         errhandlers.define(ERRORS_RETURN, Handler::Predefined(Errhandler::Return));
-        errhandlers.define(ERRORS_ABORT, Handler::Predefined(Errhandler::Fatal));
+        errhandlers.define(ERRORS_ABORT, Handler::Predefined(Errhandler::Abort));
         Mutex::new(Tables {
             infos: Info::predefined(World::launched_size()),
             errhandlers,
@@ -107,6 +107,11 @@ impl Tables {
             INVALID_ARGUMENT,
             "{code} is not from MPI_Add_error_{noun}"
         );
+        ensure!(
+            entry.text.is_empty(),
+            INVALID_ARGUMENT,
+            "{code} still has a string"
+        );
         let entries = self.added_errors.iter().flatten();
         ensure!(
             entries.filter(|it| it.class == code).count() <= 1,
@@ -114,6 +119,7 @@ impl Tables {
             "the class {code} still has error codes"
         );
         self.added_errors[(code - FIRST_ADDED_CODE) as usize] = None;
+        while self.added_errors.pop_if(|last| last.is_none()).is_some() {}
         Ok(())
     }
 }

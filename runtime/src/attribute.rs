@@ -1,4 +1,4 @@
-//! The attributes that are cached on a communicator, window or datatype (MPI 3.1 section 6.7).
+//! The attributes that are cached on a communicator, window or datatype (MPI 4.1 section 7.7).
 
 use crate::abi::Int;
 use std::cell::RefCell;
@@ -12,6 +12,9 @@ pub enum Owner {
     Comm,
     Win,
     Type,
+    /// These two have error handlers, and no attributes.
+    File,
+    Session,
 }
 
 /// An object that has attributes: its kind, its handle and the attributes.

@@ -1,5 +1,6 @@
-//! Communicators (MPI 3.1 sections 6.4 and 6.6). Their constructors are in `comm_create`.
+//! Communicators (MPI 4.1 sections 7.4 and 7.6). Their constructors are in `comm_create`.
 
+use crate::abi::Int;
 use crate::attribute::{Attributes, Holder, Owner};
 use crate::error::{Errhandler, Result};
 use crate::group::{Group, Process};
@@ -8,6 +9,7 @@ use crate::info::Info;
 use crate::topology::Topology;
 use crate::world::World;
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -27,8 +29,8 @@ object!(
 pub struct ContextId(pub u32);
 
 impl ContextId {
-    const KINDS: u32 = 4;
-    const PREDEFINED: u32 = 2;
+    pub const KINDS: u32 = 8;
+    const PREDEFINED: u32 = 3;
 
     pub fn fresh(world: &World) -> Self {
         let number = world.header.contexts.fetch_add(1, Relaxed) + Self::PREDEFINED;
@@ -49,9 +51,17 @@ impl ContextId {
         Self(self.0 | 2)
     }
 
+    pub fn partitioned(self) -> Self {
+        Self(self.0 | 4)
+    }
+
+    pub fn is_partitioned(self) -> bool {
+        self == self.partitioned()
+    }
+
     /// Whether the program itself sends in this context.
     pub fn is_point_to_point(self) -> bool {
-        self.0.is_multiple_of(Self::KINDS)
+        self.0 & 3 == 0
     }
 
     pub fn is_collective(self) -> bool {
@@ -70,6 +80,8 @@ pub struct Comm {
     pub span: Option<Rc<Comm>>,
     /// Collectives begun so far.
     pub sequence: Cell<u32>,
+    /// Partitioned requests made so far, by the other rank, the tag, and whether they send.
+    pub partitioned: RefCell<BTreeMap<(Int, Int, bool), Int>>,
     pub errhandler: Cell<Errhandler>,
     pub name: RefCell<Vec<u8>>,
     pub info: RefCell<Info>,
@@ -81,8 +93,7 @@ impl Comm {
     pub const WORLD: CommHandle = Handle::new(0x4400_0000);
     pub const SELF: CommHandle = Handle::new(0x4400_0001);
 
-    pub fn predefined(world: &World, me: Process) -> Table<Rc<Comm>> {
-        let mut table = Table::default();
+    pub fn define_predefined(table: &mut Table<Rc<Comm>>, world: &World, me: Process) {
         let mut define = |handle, context, name: &str, group| {
             let comm = Self::new(handle, ContextId(context), me, group, None);
             comm.name.replace(name.into());
@@ -91,7 +102,12 @@ impl Comm {
         let (all, alone) = (world.processes().collect(), Group::from_iter([me]));
         define(Self::WORLD, 0, "MPI_COMM_WORLD", all);
         define(Self::SELF, ContextId::KINDS, "MPI_COMM_SELF", alone);
-        table
+    }
+
+    /// A communicator of every process that has no handle, for constructors that are given none.
+    pub fn of_all(world: &World, me: Process) -> Self {
+        let context = ContextId(2 * ContextId::KINDS);
+        Self::new(Handle::NULL, context, me, world.processes().collect(), None)
     }
 
     pub fn new(
@@ -116,6 +132,7 @@ impl Comm {
             group,
             span,
             sequence: Cell::new(0),
+            partitioned: RefCell::default(),
             errhandler: Cell::new(Errhandler::Fatal),
             name: RefCell::default(),
             info: RefCell::default(),

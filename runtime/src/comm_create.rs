@@ -1,14 +1,16 @@
-//! The constructors of communicators (MPI 3.1 sections 6.4, 6.6 and 7.5). Lacks dynamic processes.
+//! The constructors of communicators (MPI 4.1 sections 7.4, 7.6 and 8.5). Lacks dynamic processes.
 
 use crate::abi::{Int, UNDEFINED};
 use crate::coll::{self, Plan};
 use crate::comm::{Comm, CommHandle, ContextId};
-use crate::error::Result;
+use crate::error::{Errhandler, Result};
 use crate::group::{Group, Process};
 use crate::handle::Handle;
 use crate::info::Info;
 use crate::keyval;
 use crate::memory::BufferMut;
+use crate::plan::Step;
+use crate::random::hash;
 use crate::request::RequestHandle;
 use crate::state::Runtime;
 use crate::topology::{Edge, Grid, Topology};
@@ -21,7 +23,8 @@ fn add(
     context: ContextId,
     groups: (Group, Option<Group>),
 ) -> CommHandle {
-    let (me, (group, remote)) = (rt.transport.me, groups);
+    let (me, (mut group, remote)) = (rt.transport.me, groups);
+    group.session = group.session.or(parent.group.session);
     rt.objects.comms.insert_with(|handle| {
         let comm = Comm::new(handle, context, me, group, remote);
         comm.errhandler.set(parent.errhandler.get());
@@ -44,7 +47,7 @@ pub fn dup(rt: &mut Runtime, comm: &Rc<Comm>, info: Info) -> Result<(CommHandle,
     }
     let chosen = BufferMut::words(&[context.0.into()]);
     plan.broadcast(&chosen, 0);
-    plan.then(move |_| copy.set_context(ContextId(chosen.to_words()[0] as u32)));
+    plan.then(Step::Adopt(copy, chosen.read_only()));
     Ok((handle, coll::begin(rt, plan)))
 }
 
@@ -95,6 +98,47 @@ pub fn of_group(rt: &mut Runtime, comm: &Rc<Comm>, group: Group, tag: Int) -> Re
     coll::run(rt, plan)?;
     let context = ContextId(chosen.to_words()[0] as u32);
     Ok(add(rt, comm, context, (group, None)))
+}
+
+/// Stands in for the parent of a communicator that is made from groups alone.
+fn parent_of_groups(rt: &Runtime, errhandler: Errhandler) -> Rc<Comm> {
+    let parent = Comm::of_all(&rt.transport.world, rt.transport.me);
+    parent.errhandler.set(errhandler);
+    Rc::new(parent)
+}
+
+fn tag_of(string_tag: &[u8]) -> Int {
+    hash(string_tag) as Int & Int::MAX
+}
+
+/// `MPI_Comm_create_from_group`.
+pub fn from_group(
+    rt: &mut Runtime,
+    group: Group,
+    tag: &[u8],
+    errhandler: Errhandler,
+) -> Result<CommHandle> {
+    of_group(rt, &parent_of_groups(rt, errhandler), group, tag_of(tag))
+}
+
+/// `MPI_Intercomm_create_from_groups`. Each group comes with its leader's rank in it.
+pub fn intercomm_from_groups(
+    rt: &mut Runtime,
+    [(local, leader), (remote, remote_leader)]: [(Group, Int); 2],
+    tag: &[u8],
+    errhandler: Errhandler,
+) -> Result<CommHandle> {
+    let handle = from_group(rt, local, tag, errhandler)?;
+    if handle.is_null() {
+        return Ok(handle);
+    }
+    let local = rt.objects.comms.remove(handle)?;
+    let (leader, mut bridge) = (local.group.check_rank(leader)?, None);
+    if local.rank == leader {
+        let other = remote[remote.check_rank(remote_leader)?].index();
+        bridge = Some((parent_of_groups(rt, errhandler), other, tag_of(tag)));
+    }
+    intercomm(rt, &local, leader, bridge)
 }
 
 /// The communicator that joins two leaders, the other leader's rank in it, and a tag.

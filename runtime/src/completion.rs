@@ -1,12 +1,15 @@
-//! Starts, waits for, cancels and frees requests (MPI 3.1 sections 3.7 to 3.9 and 12.2).
+//! Starts, waits for, cancels and frees requests (MPI 4.1 sections 3.7 to 3.9 and 13.2).
 
 use crate::abi::Status;
+use crate::comm::Comm;
 use crate::error::{Error, Result};
 use crate::handle::Handle;
 use crate::message::describe_receive;
-use crate::request::{RequestHandle, Role, Start, Work};
+use crate::p2p::{self, partitioned};
+use crate::request::{Request, RequestHandle, Role, Start, Work};
 use crate::state::{Runtime, State};
-use crate::{coll, p2p, progress};
+use crate::{coll, progress};
+use std::rc::Rc;
 
 /// A finished request's status, and its error.
 pub type Outcome = (Status, Option<Error>);
@@ -43,15 +46,31 @@ fn dispose(state: &mut State, handle: RequestHandle) {
     }
 }
 
+/// Whether a request may be neither freed nor cancelled.
+fn must_be_completed(request: &Request) -> bool {
+    match &request.role {
+        Role::Persistent { start, active } => {
+            *active && !matches!(**start, Start::Send(_) | Start::Receive(_))
+        }
+        _ => matches!(request.work, Some(Work::Collective)),
+    }
+}
+
 /// `MPI_Request_free`.
 pub fn free(rt: &mut Runtime, handle: RequestHandle) -> Result<()> {
     let request = rt.requests.get(handle)?;
     let (role, is_complete) = (request.role.clone(), request.work.is_none());
+    let is_allowed = !must_be_completed(request);
+    ensure!(
+        is_allowed,
+        REQUEST_STATE,
+        "an active collective or partitioned request cannot be freed"
+    );
     release(rt, handle);
-    if let (Role::Generalized(callbacks), true) = (role, is_complete) {
-        callbacks.free(rt);
+    match role {
+        Role::Generalized(callbacks) if is_complete => callbacks.free(rt),
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 /// `MPI_Grequest_complete`.
@@ -62,7 +81,7 @@ pub fn complete_generalized(rt: &mut Runtime, handle: RequestHandle) -> Result<(
     };
     rt.requests.complete(handle);
     match freed {
-        true => callbacks.free(rt),
+        true => callbacks.free(rt)?,
         false => rt.checker.generalized_completed(handle),
     }
     Ok(())
@@ -72,6 +91,7 @@ pub fn complete_generalized(rt: &mut Runtime, handle: RequestHandle) -> Result<(
 pub fn peek(rt: &mut Runtime, handle: RequestHandle) -> Outcome {
     rt.checker.request_ended(rt.call, handle, true);
     let request = &rt.requests[handle];
+    request.sections.iter().for_each(|it| it.copy_back());
     let (mut status, mut error) = (request.status, request.error.clone());
     if let Role::Generalized(callbacks) = request.role {
         error = callbacks.query(rt, &mut status).err();
@@ -87,12 +107,15 @@ pub fn retire(rt: &mut Runtime, handle: &mut RequestHandle) -> Outcome {
     if let Err(error) = rt.requests.get(*handle) {
         return (Status::EMPTY, Some(error));
     }
-    let outcome = peek(rt, *handle);
+    let mut outcome = peek(rt, *handle);
     match rt.requests[*handle].role {
-        Role::Persistent { ref mut active, .. } => *active = false,
+        Role::Persistent { ref mut active, .. } => {
+            *active = false;
+            rt.requests[*handle].sent = None;
+        }
         Role::Generalized(callbacks) => {
             dispose(rt, std::mem::replace(handle, Handle::NULL));
-            callbacks.free(rt);
+            outcome.1 = callbacks.free(rt).err().or(outcome.1);
         }
         _ => dispose(rt, std::mem::replace(handle, Handle::NULL)),
     }
@@ -138,6 +161,12 @@ pub fn describe_wait(state: &State, handles: &[RequestHandle]) -> String {
         (Some(Work::Send(_, peer, tag)), _) => format!("{peer} to receive tag {tag}"),
         (Some(Work::Receive(receive)), _) => describe_receive(receive.peer, receive.tag),
         (Some(Work::Collective), _) => coll::describe_wait(state, first),
+        (Some(Work::Cancellation(peer)), _) => format!("{peer} to answer MPI_Cancel"),
+        (Some(Work::Partitions(..)), _) => {
+            let first = partitioned::first_unready(&requests[first]).unwrap_or(0);
+            format!("MPI_Pready of partition {first}")
+        }
+        (None, Role::Flush(_)) => "its buffered messages to be received".into(),
         (None, Role::Exchange(send)) => describe_wait(state, &[*send]),
         _ => "MPI_Grequest_complete".into(),
     };
@@ -156,9 +185,17 @@ pub fn start(rt: &mut Runtime, handle: RequestHandle) -> Result<()> {
     };
     ensure!(!active, REQUEST_STATE, "the request is still active");
     (request.status, request.error) = (Status::EMPTY, None);
+    request.sections.iter().for_each(|it| it.copy_in());
     match &*start {
         Start::Send(message) => p2p::start_send(rt, handle, message.clone())?,
         Start::Receive(message) => p2p::start_receive(rt, handle, message.clone()),
+        Start::PartitionedSend(message, count) => {
+            partitioned::start_send(rt, handle, message, *count)?
+        }
+        Start::PartitionedReceive(message, count) => {
+            partitioned::start_receive(rt, handle, message, *count)
+        }
+        Start::Collective(plan) => coll::start(rt, handle, plan.clone()),
     }
     let active = true;
     rt.requests[handle].role = Role::Persistent { start, active };
@@ -167,14 +204,29 @@ pub fn start(rt: &mut Runtime, handle: RequestHandle) -> Result<()> {
 
 /// `MPI_Cancel`.
 pub fn cancel(rt: &mut Runtime, handle: RequestHandle) -> Result<()> {
-    let request = rt.requests.get(handle)?;
+    let request = rt.requests.get_mut(handle)?;
+    let is_allowed = !must_be_completed(request);
+    ensure!(
+        is_allowed,
+        REQUEST_STATE,
+        "a collective or partitioned request cannot be cancelled"
+    );
     let is_complete = request.work.is_none();
-    match (&request.work, &request.role) {
-        (_, &Role::Generalized(callbacks)) => callbacks.cancel(rt, is_complete)?,
-        (Some(Work::Collective), _) => bail!(REQUEST_STATE, "a collective cannot be cancelled"),
-        (&Some(Work::Send(_, peer, _)), _) => p2p::cancel_send(rt, handle, peer),
-        (Some(Work::Receive(_)), _) => p2p::cancel_receive(rt, handle),
+    match (request.sent.take(), &request.work, &request.role) {
+        (_, _, &Role::Generalized(callbacks)) => callbacks.cancel(rt, is_complete)?,
+        (Some(sent), ..) => p2p::cancel_send(rt, handle, sent),
+        (_, Some(Work::Receive(_)), _) => p2p::cancel_receive(rt, handle),
         _ => {}
     }
     Ok(())
+}
+
+/// Makes a persistent request.
+pub fn persist(state: &mut State, start: Start, comm: Rc<Comm>) -> RequestHandle {
+    let (request, start) = (state.requests.add(None, Some(comm)), Rc::new(start));
+    state.requests[request].role = Role::Persistent {
+        start,
+        active: false,
+    };
+    request
 }

@@ -1,6 +1,6 @@
 //! How a call fails.
 
-use crate::abi::{Int, class};
+use crate::abi::{Count, Int, class};
 use crate::rules::Rule;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -24,13 +24,21 @@ impl std::fmt::Debug for Failure {
     }
 }
 
-/// The error handler that is set on a communicator or window.
+/// The error handler that is set on a communicator, window, file or session.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Errhandler {
     Fatal,
+    /// Ends the whole job too, as the standard lets `MPI_Abort` do.
+    Abort,
     Return,
     /// The handle of one that the program made.
     User(Int),
+}
+
+impl Errhandler {
+    pub fn ends_job(self) -> bool {
+        matches!(self, Self::Fatal | Self::Abort)
+    }
 }
 
 /// A failure that is not the program's fault.
@@ -82,7 +90,8 @@ macro_rules! ensure {
 
 /// Converts a count that the program gave.
 #[inline]
-pub fn length(count: Int) -> Result<usize> {
+pub fn length(count: impl Into<Count>) -> Result<usize> {
+    let count = count.into();
     ensure!(count >= 0, INVALID_COUNT, "the count {count} is negative");
     Ok(count as usize)
 }

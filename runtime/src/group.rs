@@ -1,4 +1,4 @@
-//! Groups (MPI 3.1 section 6.3).
+//! Groups (MPI 4.1 section 7.3).
 
 use crate::abi::{IDENT, Int, SIMILAR, UNEQUAL};
 use crate::error::Result;
@@ -36,21 +36,28 @@ pub fn list_ranks(processes: impl IntoIterator<Item = Process>) -> String {
 
 object!(Group, 0x0800_0000, "group", INVALID_GROUP);
 
-#[derive(Clone, Default, PartialEq)]
-pub struct Group(Rc<[Process]>);
+#[derive(Clone, Default)]
+pub struct Group {
+    members: Rc<[Process]>,
+    /// The handle of the session from which the group is derived, if it is.
+    pub session: Option<Int>,
+}
 
 impl std::ops::Deref for Group {
     type Target = [Process];
 
     #[inline]
     fn deref(&self) -> &[Process] {
-        &self.0
+        &self.members
     }
 }
 
 impl FromIterator<Process> for Group {
     fn from_iter<I: IntoIterator<Item = Process>>(members: I) -> Self {
-        Self(members.into_iter().collect::<Vec<_>>().into())
+        Self {
+            members: Vec::from_iter(members).into(),
+            session: None,
+        }
     }
 }
 
@@ -89,7 +96,7 @@ impl Group {
             let repeated = std::mem::replace(&mut seen[self.check_rank(rank)?], true);
             ensure!(!repeated, INVALID_RANK, "rank {rank} is listed twice");
         }
-        Ok(ranks.iter().map(|&rank| self[rank as usize]).collect())
+        Ok(self.derive(ranks.iter().map(|&rank| self[rank as usize])))
     }
 
     /// The ranks that triplets of first, last and stride stand for.
@@ -112,8 +119,16 @@ impl Group {
         Ok(ranks)
     }
 
+    /// Another group of the same session.
+    pub fn derive(&self, members: impl Iterator<Item = Process>) -> Self {
+        Self {
+            session: self.session,
+            ..members.collect()
+        }
+    }
+
     fn select(&self, is_kept: impl Fn(&Process) -> bool) -> Self {
-        self.members().filter(is_kept).collect()
+        self.derive(self.members().filter(is_kept))
     }
 
     pub fn difference(&self, other: &Self) -> Self {
@@ -125,11 +140,11 @@ impl Group {
     }
 
     pub fn union(&self, other: &Self) -> Self {
-        Self([&self[..], &other.difference(self)].concat().into())
+        self.derive(self.members().chain(other.difference(self).members()))
     }
 
     pub fn compare(&self, other: &Self) -> Int {
-        if self == other {
+        if self.members == other.members {
             IDENT
         } else if self.len() == other.len() && self.difference(other).is_empty() {
             SIMILAR

@@ -46,6 +46,11 @@ impl<T: Object> Handle<T> {
         self == Self::NULL
     }
 
+    /// Whether these bits are, or were, a handle of this kind.
+    pub fn is_of_kind(bits: Int) -> bool {
+        bits as u32 & !(USER_MADE | INDEX) == T::NULL
+    }
+
     pub fn is_predefined(self) -> bool {
         self.0 as u32 & USER_MADE != USER_MADE
     }
@@ -81,6 +86,17 @@ impl<T> Default for Table<T> {
 }
 
 impl<T: Object> Table<T> {
+    /// Keeps the first places for predefined objects that come and go.
+    pub fn reserving(places: usize) -> Self {
+        let mut table = Self::default();
+        table.slots.resize_with(places, || None);
+        table
+    }
+
+    pub fn undefine(&mut self, handle: Handle<T>) {
+        self.slots[handle.index()] = None;
+    }
+
     /// Adds a predefined object. These come before any other.
     pub fn define(&mut self, handle: Handle<T>, value: T) {
         if self.slots.len() <= handle.index() {

@@ -6,6 +6,7 @@
 use crate::abi::{CallName, Int};
 use crate::comm::{Comm, ContextId};
 use crate::error::{Error, Failure, Result};
+use crate::file::{File, FileAccess};
 use crate::group::Process;
 use crate::heap::Mapping;
 use crate::memory::{Buffer, BufferMut, View};
@@ -17,6 +18,11 @@ use crate::state::{Runtime, State};
 use crate::window::{Backend, Operation, SyncCall, Window};
 use crate::world::{CELLS, Lane};
 use std::rc::Rc;
+
+/// Marks a branch as unlikely. `std::hint::cold_path` is newer than the compiler that `ci/arm` can get.
+#[cold]
+#[inline(always)]
+fn rarely() {}
 
 /// Defines a trait, and a slot that may hold one implementation of it. The slot has the same
 /// methods, which cost one test if it is empty.
@@ -38,7 +44,7 @@ macro_rules! interface {
             pub fn $hook(self, $($argument: $type),*) $(-> $result)? {
                 match self.0 {
                     Some(hooks) => {
-                        std::hint::cold_path();
+                        rarely();
                         hooks.$hook($($argument),*)
                     }
                     None => $default,
@@ -51,13 +57,13 @@ macro_rules! interface {
 interface! {
     /// Watches a run for what the standard forbids, and may make any choice that it leaves open.
     trait Checker in CheckerSlot {
-        fn call_begins() {}
-        /// An error goes to a handler that lets the program go on.
+        fn call_begins(call: CallName) {}
+        /// The program goes on after an error: its handler lets it, or real MPIs would not notice.
         fn error_handled(call: CallName, error: &Failure) {}
         /// A rule is broken in a way that leaves the operation's meaning clear. `Ok` to go on.
         fn tolerate(call: CallName, window: &Window, error: Error) -> Result<()> { Err(error) }
-        /// `MPI_Finalize` is about to wait for the other ranks.
-        fn finalizing() -> Result<()> { Ok(()) }
+        /// MPI is about to end.
+        fn finalizing(state: &State) -> Result<()> { Ok(()) }
         fn finalized() {}
 
         /// Whether ranks run one at a time, so that waiting by the clock would be of no use.
@@ -68,12 +74,12 @@ interface! {
         fn polled() {}
 
         /// The buffers that one call reads, and those that it writes.
-        fn buffers_given(inputs: &[Buffer], outputs: &[BufferMut]) -> Result<()> { Ok(()) }
-        /// A block of `MPI_Alloc_mem` has been mapped, or is about to be unmapped.
-        fn block_mapped(block: &Mapping, is_mapped: bool) {}
+        fn buffers_given(call: CallName, inputs: &[Buffer], outputs: &[BufferMut]) -> Result<()> { Ok(()) }
+        /// A block of `MPI_Alloc_mem` of so many bytes has been mapped, or with `None` is about to be unmapped.
+        fn block_mapped(block: &Mapping, length: Option<usize>) {}
         /// Memory is attached to a window, or the program learns where a member's is.
-        fn memory_exposed(memory: View) {}
-        fn window_created(window: &Window) {}
+        fn memory_exposed(call: CallName, memory: View) {}
+        fn window_created(call: CallName, window: &Window) {}
         /// Takes a one-sided operation that has passed every check.
         fn issue(state: &mut State, operation: Operation, request: Option<RequestHandle>) -> Result<()> {
             state.faults.perform(state, operation, request.is_some());
@@ -83,14 +89,23 @@ interface! {
         fn after_sync(window: &Window, call: SyncCall) {}
 
         fn send_started(call: CallName, request: RequestHandle, message: &Outgoing) {}
-        /// Returns a token for the message's header, and whether the send must wait to be matched.
-        fn message_sent(message: &Outgoing) -> (u32, bool) { (0, false) }
+        /// May choose the token for the message's header, and whether the send must wait to be matched.
+        fn message_sent(message: &Outgoing) -> Option<(u32, bool)> { None }
         fn receive_started(call: CallName, request: RequestHandle, buffer: &BufferMut, context: ContextId) {}
         fn message_matched(request: RequestHandle, buffer: &BufferMut, sender: Process, header: &Header) {}
         fn message_probed(sender: Process, header: &Header) {}
+        /// The runtime may now read a partition, or write it.
+        fn partition_lent(call: CallName, request: RequestHandle, index: usize, part: &dyn Fn() -> Buffer, writes: bool) {}
+        fn partition_arrived(request: RequestHandle, index: usize) {}
+        /// The buffers that this call has given are those of a collective, which may start many times.
+        fn collective_planned(call: CallName, context: ContextId, tag: Int) {}
         fn collective_started(call: CallName, request: RequestHandle, context: ContextId, tag: Int) {}
         /// `MPI_Grequest_complete` is called on a request that the program still holds.
         fn generalized_completed(request: RequestHandle) {}
+        /// The request stands for the access until the program has completed it.
+        fn file_accessed(call: CallName, file: &File, access: &FileAccess, request: RequestHandle) {}
+        /// A call needs every access through this handle to be complete. It may also synchronize the file.
+        fn file_settled(call: CallName, file: &File, synchronizes: bool) {}
         /// The program tests or waits for these requests.
         fn requests_awaited(state: &mut State, requests: &[RequestHandle]) {}
         /// The program lets go of a request, and has `seen` it complete or not.

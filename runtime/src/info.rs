@@ -1,8 +1,11 @@
-//! Info objects (MPI 3.1 chapter 9).
+//! Info objects (MPI 4.1 chapter 10).
 
 use crate::handle::{Handle, Table, object};
 
 object!(Info, 0x1c00_0000, "info object", INVALID_INFO);
+
+/// The hint that every session, communicator, window and file has (section 11.4.3).
+pub const MEMORY_KINDS: (&str, &str) = ("mpi_memory_alloc_kinds", "mpi,system");
 
 /// Keys and values, in the order in which the keys were first set.
 #[derive(Clone, Default)]
@@ -17,9 +20,15 @@ impl Info {
 
     /// What `MPI_INFO_ENV` holds.
     pub fn environment(ranks: usize) -> Self {
-        let mut environment = Self::default();
-        environment.set(b"maxprocs", ranks.to_string().as_bytes());
-        environment
+        Self::of(&[("maxprocs", &ranks.to_string()), MEMORY_KINDS])
+    }
+
+    pub fn of(entries: &[(&str, &str)]) -> Self {
+        Self(Vec::from_iter(
+            entries
+                .iter()
+                .map(|&(key, value)| (key.into(), value.into())),
+        ))
     }
 
     pub fn get(&self, key: &[u8]) -> Option<&[u8]> {

@@ -1,4 +1,4 @@
-//! Sets, copies and deletes attributes, with the callbacks of their keys (MPI 3.1 section 6.7).
+//! Sets, copies and deletes attributes, with the callbacks of their keys (MPI 4.1 section 7.7).
 
 use crate::attribute::{Attributes, Holder};
 use crate::error::Result;
@@ -32,7 +32,7 @@ pub fn delete(rt: &mut Runtime, holder: Holder, key: Key) -> Result<()> {
     Ok(())
 }
 
-/// Deletes the newest first, as section 8.7.1 asks of `MPI_COMM_SELF`.
+/// Deletes the newest first, as section 11.2.4 asks of `MPI_COMM_SELF`.
 pub fn delete_all(rt: &mut Runtime, holder: Holder) -> Result<()> {
     let newest = || holder.2.borrow().last().copied();
     while let Some((key, _)) = newest() {

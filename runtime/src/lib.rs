@@ -32,6 +32,7 @@ mod info;
 #[allow(unsafe_code)]
 mod memory;
 mod op;
+mod representation;
 
 // The memory that the ranks share, and the ways in which bytes move between them.
 #[allow(unsafe_code)]
@@ -45,9 +46,12 @@ mod world;
 // What handles name.
 mod always_available;
 mod comm;
+mod file;
 mod message;
 mod objects;
+mod plan;
 mod request;
+mod session;
 mod topology;
 mod window;
 
@@ -61,6 +65,7 @@ mod state;
 
 // Calls that are built on the core.
 mod comm_create;
+mod io;
 mod keyval;
 mod rma;
 

@@ -1,4 +1,4 @@
-//! A send and a receive whose arguments have been checked (MPI 3.1 section 3.2).
+//! A send and a receive whose arguments have been checked (MPI 4.1 section 3.2).
 
 use crate::abi::{ANY_SOURCE, ANY_TAG, Int, PROC_NULL};
 use crate::comm::{Comm, CommHandle, ContextId};
@@ -6,6 +6,7 @@ use crate::error::{Result, check_tag};
 use crate::group::Process;
 use crate::memory::{Buffer, BufferMut};
 use crate::shm::channel::Header;
+use crate::world::MAX_RANKS;
 use std::rc::Rc;
 
 /// The other rank, the tag and the communicator, as the program gives them (section 3.2.3).
@@ -26,6 +27,8 @@ pub struct Outgoing {
     pub context: ContextId,
     /// `None` for `MPI_PROC_NULL`.
     pub peer: Option<Process>,
+    /// What a receive's `Pattern::source` is compared with.
+    pub source: Int,
     pub tag: Int,
     pub mode: Mode,
 }
@@ -41,6 +44,7 @@ pub struct Incoming {
 #[derive(Clone, Copy)]
 pub struct Pattern {
     pub context: ContextId,
+    /// A rank or a wildcard. Above the rank, a partitioned message has its request's number.
     pub source: Int,
     pub tag: Int,
 }
@@ -64,6 +68,7 @@ impl Route {
         Outgoing {
             buffer,
             peer: rank.map(|rank| self.comm.peers[rank]),
+            source: self.comm.rank as Int,
             comm: self.comm,
             context: self.context,
             tag: self.tag,
@@ -119,7 +124,7 @@ impl Pattern {
     /// Who may send, if only one rank may.
     #[inline]
     pub fn peer(&self, comm: &Comm) -> Option<Process> {
-        comm.peers.get(self.source as usize).copied()
+        comm.peers.get(rank_in(self.source) as usize).copied()
     }
 
     #[inline]
@@ -128,6 +133,12 @@ impl Pattern {
             && (self.source == header.source || self.source < 0)
             && (self.tag == header.tag || self.tag < 0)
     }
+}
+
+/// The rank or wildcard in a `source`.
+#[inline]
+pub fn rank_in(source: Int) -> Int {
+    source % MAX_RANKS as Int
 }
 
 /// Says what a blocked receive waits for.

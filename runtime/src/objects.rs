@@ -2,16 +2,18 @@
 
 use crate::abi::Int;
 use crate::attribute::Owner;
-use crate::callback::AttributeCallbacks;
+use crate::callback::{AttributeCallbacks, DatarepCallbacks};
 use crate::comm::{Comm, CommHandle};
 use crate::datatype::Datatypes;
 use crate::error::{Errhandler, Result};
-use crate::group::{Group, Process};
+use crate::file::{File, FileHandle};
+use crate::group::Group;
 use crate::handle::{Handle, Table, object};
 use crate::heap::Allocations;
 use crate::op::Op;
+use crate::session::Session;
 use crate::window::{Window, WindowHandle};
-use crate::world::World;
+use std::cell::Cell;
 use std::rc::Rc;
 
 object!(Keyval, 0x2400_0000, "attribute key", INVALID_KEYVAL);
@@ -27,6 +29,12 @@ pub struct Keyval {
 pub struct Objects {
     pub comms: Table<Rc<Comm>>,
     pub windows: Table<Rc<Window>>,
+    pub files: Table<Rc<File>>,
+    /// The error handler of `MPI_FILE_NULL`, with which each file begins.
+    pub file_errhandler: Cell<Errhandler>,
+    /// Those that the program has registered, by name.
+    pub representations: Vec<(Vec<u8>, DatarepCallbacks)>,
+    pub sessions: Table<Session>,
     pub datatypes: Datatypes,
     pub groups: Table<Group>,
     pub ops: Table<Op>,
@@ -35,9 +43,13 @@ pub struct Objects {
 }
 
 impl Objects {
-    pub fn predefined(world: &World, me: Process) -> Self {
+    pub fn predefined() -> Self {
         Self {
-            comms: Comm::predefined(world, me),
+            comms: Table::reserving([Comm::WORLD, Comm::SELF].len()),
+            files: Table::default(),
+            file_errhandler: Cell::new(Errhandler::Return),
+            representations: Vec::new(),
+            sessions: Table::default(),
             windows: Table::default(),
             datatypes: Datatypes::new(),
             groups: Group::predefined(),
@@ -59,6 +71,10 @@ impl Objects {
         self.windows.get(handle).cloned()
     }
 
+    pub fn file(&self, handle: FileHandle) -> Result<Rc<File>> {
+        self.files.get(handle).cloned()
+    }
+
     pub fn group(&self, handle: Handle<Group>) -> Result<Group> {
         self.groups.get(handle).cloned()
     }
@@ -71,19 +87,35 @@ impl Objects {
         }
     }
 
-    /// The communicator or window with this handle, and its error handler.
+    /// The object with this handle, and its error handler.
     ///
     /// An error of no object goes to `MPI_COMM_WORLD` in MPI 3.1, and to `MPI_COMM_SELF` since 4.0.
     /// So the latter has it if the program has given it a handler.
     pub fn handler_of(&self, subject: Option<Int>) -> (Int, Errhandler) {
-        let bits = subject.unwrap_or(0) as u32;
-        if let Some(window) = self.windows.find(Handle::new(bits)) {
-            return (window.handle.0, window.errhandler.get());
+        let (handle, bits) = (subject.unwrap_or(0), subject.unwrap_or(0) as u32);
+        let own = (self.comms.find(Handle::new(bits)).map(|it| &it.errhandler))
+            .or(self
+                .windows
+                .find(Handle::new(bits))
+                .map(|it| &it.errhandler))
+            .or(self.files.find(Handle::new(bits)).map(|it| &it.errhandler))
+            .or(self
+                .sessions
+                .find(Handle::new(bits))
+                .map(|it| &it.errhandler));
+        if let Some(handler) = own {
+            return (handle, handler.get());
         }
-        let comm = self.comms.find(Handle::new(bits));
-        let own =
-            Some(&self.comms[Comm::SELF]).filter(|it| it.errhandler.get() != Errhandler::Fatal);
-        let comm = comm.or(own).unwrap_or(&self.comms[Comm::WORLD]);
-        (comm.handle.0, comm.errhandler.get())
+        if FileHandle::is_of_kind(handle) {
+            return (FileHandle::NULL.0, self.file_errhandler.get());
+        }
+        let predefined = [Comm::SELF, Comm::WORLD].map(|it| self.comms.find(it));
+        let mut handlers = predefined
+            .into_iter()
+            .flatten()
+            .map(|it| (it.handle.0, it.errhandler.get()));
+        handlers
+            .find(|it| it.1 != Errhandler::Fatal)
+            .unwrap_or((0, Errhandler::Fatal))
     }
 }

@@ -7,3 +7,10 @@ pub fn mix(state: u64) -> u64 {
     let state = (state ^ state >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
     state ^ state >> 31
 }
+
+/// The same in every rank.
+pub fn hash(bytes: &[u8]) -> u64 {
+    bytes
+        .iter()
+        .fold(0, |hash, &byte| mix(hash ^ u64::from(byte)))
+}

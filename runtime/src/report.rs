@@ -48,7 +48,7 @@ pub fn describe(error: &Failure, function: &str) -> String {
     match error.rule {
         Some(rule) => {
             let (name, section, at) = (rule.name, rule.section, backtrace::at_caller());
-            format!("invalid program: {name} in {function} (MPI 3.1 section {section}){at}: {text}")
+            format!("invalid program: {name} in {function} (MPI 4.1 section {section}){at}: {text}")
         }
         None => format!("error {} in {function}: {text}", class::name(error.class)),
     }

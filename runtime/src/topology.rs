@@ -1,5 +1,4 @@
-//! Process topologies (MPI 3.1 section 7.5). Ranks are never reordered. Lacks the neighbourhood
-//! collectives.
+//! Process topologies (MPI 4.1 section 8.5). Ranks are never reordered.
 
 use crate::abi::{Int, PROC_NULL};
 use crate::error::Result;
@@ -8,6 +7,44 @@ pub enum Topology {
     Cartesian(Grid),
     Graph(Graph),
     Distributed(DistributedGraph),
+}
+
+/// The ranks of a neighbourhood collective, in the order of their blocks.
+pub struct Neighbours {
+    pub sources: Vec<Int>,
+    pub destinations: Vec<Int>,
+    /// Whether they are the lower and the upper one of each dimension of a grid.
+    pub are_paired: bool,
+}
+
+impl Topology {
+    pub fn neighbours(&self, rank: usize) -> Neighbours {
+        let ranks = |edges: &[Edge]| Vec::from_iter(edges.iter().map(|edge| edge.rank));
+        let sources = match self {
+            Self::Cartesian(grid) => {
+                let sides = |axis| [-1, 1].map(|side| grid.neighbour(rank as Int, axis, side));
+                (0..grid.0.len()).flat_map(sides).collect()
+            }
+            Self::Graph(graph) => graph.neighbours(rank).into(),
+            Self::Distributed(graph) => ranks(&graph.sources),
+        };
+        let destinations = match self {
+            Self::Distributed(graph) => ranks(&graph.destinations),
+            _ => sources.clone(),
+        };
+        Neighbours {
+            sources,
+            destinations,
+            are_paired: matches!(self, Self::Cartesian(_)),
+        }
+    }
+}
+
+impl Graph {
+    pub fn neighbours(&self, rank: usize) -> &[Int] {
+        let first = rank.checked_sub(1).map_or(0, |before| self.index[before]);
+        &self.edges[first as usize..self.index[rank] as usize]
+    }
 }
 
 #[derive(Clone)]
@@ -79,20 +116,54 @@ impl Grid {
     }
 }
 
-/// `count` factors of `product`, none above `most`, falling, and as close together as can be.
-pub fn balanced_factors(product: Int, count: usize, most: Int) -> Option<Vec<Int>> {
-    if product == 1 || count == 0 {
-        return (product == 1).then(|| vec![1; count]);
-    }
+/// `count` factors of `product`, falling, and as close together as can be.
+pub fn balanced_factors(product: Int, count: usize) -> Option<Vec<Int>> {
     let small = (1..=product.isqrt()).filter(|divisor| product % divisor == 0);
-    let mut firsts: Vec<Int> = small.flat_map(|it| [it, product / it]).collect();
-    firsts.retain(|&first| first <= most && first.saturating_pow(count as u32) >= product);
-    firsts.sort_unstable();
-    firsts.dedup();
-    let complete = |first: Int| {
-        let rest = balanced_factors(product / first, count - 1, first)?;
-        Some([vec![first], rest].concat())
+    let mut divisors: Vec<Int> = small.flat_map(|it| [it, product / it]).collect();
+    divisors.sort_unstable();
+    divisors.dedup();
+    let mut best = None;
+    search_factors(product, count, &divisors, &mut Vec::new(), &mut best);
+    best
+}
+
+/// Tries each way to end `chosen` with `count` of the `divisors` whose product is `rest`.
+fn search_factors(
+    rest: Int,
+    count: usize,
+    divisors: &[Int],
+    chosen: &mut Vec<Int>,
+    best: &mut Option<Vec<Int>>,
+) {
+    let spread = |factors: &[Int]| {
+        factors
+            .first()
+            .zip(factors.last())
+            .map_or(0, |(first, last)| first - last)
     };
-    let candidates = firsts.into_iter().filter_map(complete);
-    candidates.min_by_key(|factors| (factors[0] - factors[count - 1], -factors[0]))
+    if rest == 1 {
+        let factors = [chosen.clone(), vec![1; count]].concat();
+        if best
+            .as_ref()
+            .is_none_or(|best| spread(&factors) < spread(best))
+        {
+            *best = Some(factors);
+        }
+        return;
+    }
+    for (index, &factor) in divisors.iter().enumerate() {
+        let first = chosen.first().copied().unwrap_or(factor);
+        // The last factor must be at least this for the spread to shrink.
+        let least = best
+            .as_ref()
+            .map_or(1, |best| (first - spread(best) + 1).max(1));
+        let can_end = count > 0
+            && factor.saturating_pow(count as u32) >= rest
+            && least.saturating_pow(count as u32 - 1) <= rest / factor;
+        if rest % factor == 0 && can_end {
+            chosen.push(factor);
+            search_factors(rest / factor, count - 1, &divisors[..=index], chosen, best);
+            chosen.pop();
+        }
+    }
 }

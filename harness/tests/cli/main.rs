@@ -13,6 +13,7 @@ mod endings;
 mod expectations;
 mod failures;
 mod features;
+mod fortran;
 mod fuzz;
 mod hangs;
 mod hunt;
@@ -45,6 +46,7 @@ fn main() -> std::process::ExitCode {
         failures::TESTS,
         features::TESTS,
         expectations::TESTS,
+        fortran::TESTS,
         fuzz::TESTS,
         hangs::TESTS,
         hunt::TESTS,

@@ -15,6 +15,7 @@ pub const TESTS: &[Test] = &[
         Mpi(INTEL),
         Mpi("system:openmpi")
     ),
+    test!(check_applies_the_rules_that_need_no_loads, Program(PYTHON)),
     test!(
         another_mpis_library_is_an_error,
         Program(PYTHON),
@@ -51,6 +52,21 @@ fn a_correct_script_passes() {
         let result = run(mpi, "assert world.allreduce(1) == 2");
         assert_eq!(result["verdict"], "passed", "{result:#}");
     }
+}
+
+fn check_applies_the_rules_that_need_no_loads() {
+    let python = which::which(PYTHON).unwrap().display().to_string();
+    let project = Project::new();
+    project.write(
+        "t.py",
+        "import sys\nfrom mpi4py import MPI\nwin = MPI.Win.Allocate(2)\nwin.Fence()\n\
+         win.Put(b'x', 0, MPI.COMM_WORLD.rank * int(sys.argv[1]))\nwin.Fence()\nwin.Free()\n",
+    );
+    let check = |distance| project.run(&["check", &python, "--", "t.py", distance]);
+    check("1")
+        .exits(0)
+        .says("loads and stores, as it is prebuilt");
+    check("0").exits(1).says("window-race in MPI_Put");
 }
 
 /// Debian's MPICH has no `libmpi.so.12`, so the wheel takes Open MPI's library.

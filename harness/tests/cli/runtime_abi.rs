@@ -3,9 +3,12 @@
 use crate::support::{Need, Project, Test, test};
 use regex::Regex;
 
+/// Debian's predates MPI 4.1.
+const MPICH: &str = "mpich@4.3.1=h74c0cd0_102";
+
 pub const TESTS: &[Test] = &[
-    test!(constants_and_layouts_are_mpichs, Need::Mpi("system:mpich")),
-    test!(prototypes_are_mpichs, Need::Mpi("system:mpich")),
+    test!(constants_and_layouts_are_mpichs, Need::Mpi(MPICH)),
+    test!(prototypes_are_mpichs, Need::Mpi(MPICH)),
     test!(every_declared_function_is_exported),
     test!(
         prebuilt_netpipe_passes_its_integrity_check,
@@ -33,10 +36,8 @@ fn output_on(project: &Project, mpi: &str) -> String {
 
 fn constants_and_layouts_are_mpichs() {
     let mut expressions: Vec<String> = Vec::new();
-    // The version is the runtime's own, and the copy callbacks are addresses. MPICH has automatic
-    // buffers only since 4.2.
-    let others = ["VERSION", "DUP_FN", "BUFFER_AUTOMATIC"];
-    let is_abi = |name: &&str| !others.iter().any(|end| name.ends_with(end));
+    // The copy callbacks are addresses, and MPICH has 16-byte integers only since 5.0.
+    let is_abi = |name: &&str| !name.ends_with("DUP_FN") && *name != "MPI_INTEGER16";
     expressions.extend(
         names(r"#define (MPI_\w+) ")
             .into_iter()
@@ -64,7 +65,7 @@ fn constants_and_layouts_are_mpichs() {
             prints.collect::<String>()
         ),
     );
-    let [bundled, mpich] = ["bundled", "system:mpich"].map(|mpi| output_on(&project, mpi));
+    let [bundled, mpich] = ["bundled", MPICH].map(|mpi| output_on(&project, mpi));
     assert_eq!(bundled.lines().count(), expressions.len());
     assert_eq!(
         bundled.lines().collect::<Vec<_>>(),
@@ -81,12 +82,12 @@ fn prototypes_are_mpichs() {
         "program.c",
         format!("#include <mpi.h>\n{declarations}int main(void) {{}}\n"),
     );
-    output_on(&project, "system:mpich");
+    output_on(&project, MPICH);
 }
 
 fn every_declared_function_is_exported() {
     let functions = names(r"MPIREPRO_DECLARE\(\w+, (MPI_\w+),");
-    assert!(functions.len() > 350);
+    assert!(functions.len() > 580);
     let addresses: String = functions
         .iter()
         .map(|name| format!("{name}, P{name},\n"))

@@ -26,6 +26,24 @@ fn collectives() {
 }
 
 #[test]
+fn requests() {
+    passes_on_both_paths("requests", &[1, 2, 3]);
+}
+
+#[test]
+fn sessions() {
+    passes_on_both_paths("sessions", &[1, 2, 3]);
+}
+
+#[test]
+fn files() {
+    let program = Program::build("files");
+    for (ranks, arguments) in [(1, &[][..]), (2, &["long"]), (5, &[])] {
+        program.run(ranks, arguments).passes();
+    }
+}
+
+#[test]
 fn threads() {
     passes_on_both_paths("threads", &[1, 2, 3]);
 }

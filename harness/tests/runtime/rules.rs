@@ -56,7 +56,7 @@ fn illegal_programs_are_told_the_rule_and_the_line() {
     } in scenarios()
     {
         let report = format!(
-            r"mpi\[[01]\]: invalid program: {rule} in MPI_\w+ \(MPI 3\.1 section [\d.]+\) at .+/rules\.c:{line}: .+"
+            r"mpi\[[01]\]: invalid program: {rule} in MPI_\w+ \(MPI 4\.1 section [\d.]+\) at .+/rules\.c:{line}: .+"
         );
         // Before MPI_Init there is no job, so both ranks may speak, and so may the launcher.
         let report = if name == "early" {

@@ -25,10 +25,11 @@ const SPECS: [&str; 5] = [
 ];
 const ROUNDS: usize = 21;
 /// Each part of `measure.c`, its ranks, and how many rounds it takes part in.
-const PARTS: [(&str, usize, usize); 3] = [
+const PARTS: [(&str, usize, usize); 4] = [
     ("launch", 4, ROUNDS),
     ("operations", 2, ROUNDS),
     ("fences", 8, 7),
+    ("files", 2, 7),
 ];
 const LAUNCH: &str = "launch 4 ranks and create a window (ms)";
 
@@ -105,6 +106,7 @@ impl Mpi {
         let mut command = self.command("mpiexec");
         command
             .envs(machine::LOOPBACK)
+            .current_dir(env!("CARGO_TARGET_TMPDIR"))
             .args(["-n", &ranks.to_string()])
             .arg(&self.program)
             .arg(part);

@@ -1,4 +1,4 @@
-//! Attributes and names (MPI 3.1 sections 6.7 and 6.8).
+//! Attributes and names (MPI 4.1 sections 7.7 and 7.8).
 
 use super::prelude::*;
 use crate::abi::{self, MAX_OBJECT_NAME};

@@ -1,17 +1,20 @@
-//! Collectives and operations (MPI 3.1 chapter 5).
+//! Collectives and operations (MPI 4.1 chapter 6 and section 8.6).
 
 use super::prelude::*;
+use crate::abi::PROC_NULL;
 use crate::callback::ReduceFunction;
 use crate::coll::{self, Plan, Root};
 use crate::comm::Comm;
+use crate::completion;
 use crate::datatype::Span;
 use crate::memory::{Buffer, BufferMut};
 use crate::op::{Op, Reduction};
+use crate::request::Start;
 use std::rc::Rc;
 use std::slice::from_ref;
 
 /// A buffer, a count and a datatype.
-type Data<A> = (A, Int, TypeHandle);
+type Data<A> = (A, Count, TypeHandle);
 type Input = Data<ConstAddress>;
 
 /// A buffer that has a part for each peer.
@@ -19,9 +22,9 @@ type Input = Data<ConstAddress>;
 enum Parts<A> {
     Equal(Data<A>),
     /// With counts, and displacements in elements.
-    Varying(A, In<Int>, In<Int>, TypeHandle),
+    Varying(A, Integers, Integers, TypeHandle),
     /// With counts, displacements in bytes, and datatypes.
-    Typed(A, In<Int>, In<Int>, In<TypeHandle>),
+    Typed(A, Integers, Integers, In<TypeHandle>),
 }
 
 use Parts::{Equal, Typed, Varying};
@@ -32,12 +35,14 @@ impl<A: BufferAddress> Parts<A> {
         address
     }
 
-    fn buffers(self, Call { rt, comm }: Call) -> Result<Vec<A::Buffer>> {
-        let (address, size) = (self.address(), comm.peers.len());
+    fn buffers(self, Call { rt, .. }: Call, size: usize) -> Result<Vec<A::Buffer>> {
+        let address = self.address();
         let part = |rank: usize| {
-            let item = |array: In<Int>| array.slice(size).map(|array| array[rank]);
+            let item = |array: Integers| array.at(rank).map(Count::from);
             let (count, datatype, at) = match self {
-                Equal((_, count, datatype)) => (count, datatype, rank as Aint * count as Aint),
+                Equal((_, count, datatype)) => {
+                    (count, datatype, (rank as Aint).wrapping_mul(count as Aint))
+                }
                 Varying(_, counts, at, datatype) => (item(counts)?, datatype, item(at)? as Aint),
                 Typed(_, counts, at, types) => {
                     (item(counts)?, types.slice(size)?[rank], item(at)? as Aint)
@@ -45,12 +50,14 @@ impl<A: BufferAddress> Parts<A> {
             };
             let count = length(count)?;
             let shape = rt.objects.datatypes.shape_for(count, datatype)?;
-            // The address itself must be neither null nor MPI_IN_PLACE.
-            address.buffer(0, count, shape.clone())?;
             let offset = match self {
                 Typed(..) => at,
                 _ => at.wrapping_mul(shape.extent()),
             };
+            // The address itself must not be MPI_IN_PLACE, nor null unless the offset is an address.
+            if address.get() != 0 || !matches!(self, Typed(..)) {
+                address.buffer(0, count, shape.clone())?;
+            }
             address.buffer(offset, count, shape)
         };
         (0..size).map(part).collect()
@@ -87,10 +94,14 @@ impl Call<'_> {
         Plan::new(self.rt, self.comm, root, reduction)
     }
 
+    fn given(self, inputs: &[Buffer], outputs: &[BufferMut]) -> Result<()> {
+        self.rt.checker.buffers_given(self.rt.call, inputs, outputs)
+    }
+
     /// Only the root has these.
     fn root_parts<A: BufferAddress>(self, parts: Parts<A>, root: Root) -> Result<Vec<A::Buffer>> {
         match root.is_me() {
-            true => parts.buffers(self),
+            true => parts.buffers(self, self.comm.peers.len()),
             false => Ok(Vec::new()),
         }
     }
@@ -117,12 +128,12 @@ impl Call<'_> {
     fn input(self, own: Input, results: &[BufferMut], index: usize) -> Result<Buffer> {
         let result = results.get(index);
         if let Some(result) = result.filter(|_| own.0.is_in_place() && !self.comm.is_inter()) {
-            self.rt.checker.buffers_given(&[], results)?;
+            self.given(&[], results)?;
             return Ok(result.read_only());
         }
         let own = self.buffer(own)?;
         result.map_or(Ok(()), |result| check_distinct(&own, result))?;
-        self.rt.checker.buffers_given(from_ref(&own), results)?;
+        self.given(from_ref(&own), results)?;
         Ok(own)
     }
 
@@ -130,7 +141,7 @@ impl Call<'_> {
         let root = Root::new(self.comm, root)?;
         let parts = self.root_parts(parts, root)?;
         if !root.contributes() {
-            self.rt.checker.buffers_given(&[], &parts)?;
+            self.given(&[], &parts)?;
         }
         let own = || self.input(own, &parts, self.comm.rank);
         let own = root.contributes().then(own).transpose()?;
@@ -147,14 +158,14 @@ impl Call<'_> {
         if let Some((own, part)) = own.as_ref().zip(parts.get(self.comm.rank)) {
             check_distinct(own, part)?;
         }
-        self.rt.checker.buffers_given(&parts, own.as_slice())?;
+        self.given(&parts, own.as_slice())?;
         let mut plan = self.plan(root.agreed(self.comm), None)?;
         plan.scatter(&parts, own.as_ref(), root);
         Ok(plan)
     }
 
     fn allgather(self, own: Input, parts: Parts<Address>) -> Result<Plan> {
-        let buffers = parts.buffers(self)?;
+        let buffers = parts.buffers(self, self.comm.peers.len())?;
         let own = self.input(own, &buffers, self.comm.rank)?;
         let mut plan = self.plan(None, None)?;
         match parts {
@@ -168,17 +179,67 @@ impl Call<'_> {
     }
 
     fn alltoall(self, outgoing: Parts<ConstAddress>, incoming: Parts<Address>) -> Result<Plan> {
-        let incoming = incoming.buffers(self)?;
-        let outgoing = match outgoing.address().is_in_place() && !self.comm.is_inter() {
-            true => incoming.iter().map(|part| part.snapshot()).collect(),
-            false => outgoing.buffers(self)?,
-        };
+        let incoming = incoming.buffers(self, self.comm.peers.len())?;
+        if outgoing.address().is_in_place() && !self.comm.is_inter() {
+            self.given(&[], &incoming)?;
+            let mut plan = self.plan(None, None)?;
+            plan.alltoall_in_place(&incoming);
+            return Ok(plan);
+        }
+        let outgoing = outgoing.buffers(self, self.comm.peers.len())?;
         for (out, back) in outgoing.iter().zip(&incoming) {
             check_distinct(out, back)?;
         }
-        self.rt.checker.buffers_given(&outgoing, &incoming)?;
+        self.given(&outgoing, &incoming)?;
         let mut plan = self.plan(None, None)?;
         plan.alltoall(&outgoing, &incoming);
+        Ok(plan)
+    }
+
+    /// `outgoing` has one block for all destinations if the call `gathers`.
+    fn neighbours(
+        self,
+        outgoing: Parts<ConstAddress>,
+        incoming: Parts<Address>,
+        gathers: bool,
+    ) -> Result<Plan> {
+        let Some(topology) = self.comm.topology.borrow().clone() else {
+            bail!(INVALID_TOPOLOGY, "the communicator has no topology");
+        };
+        let neighbours = topology.neighbours(self.comm.rank);
+        let destinations = neighbours.destinations.len();
+        let mut outgoing = outgoing.buffers(
+            self,
+            if gathers {
+                destinations.min(1)
+            } else {
+                destinations
+            },
+        )?;
+        let incoming = incoming.buffers(self, neighbours.sources.len())?;
+        // The block of a missing neighbour is not written, so it may lie anywhere.
+        let used = neighbours
+            .sources
+            .iter()
+            .zip(&incoming)
+            .filter(|it| *it.0 != PROC_NULL);
+        let read = neighbours
+            .destinations
+            .iter()
+            .zip(outgoing.iter().cycle())
+            .filter(|it| *it.0 != PROC_NULL);
+        self.given(
+            &Vec::from_iter(read.map(|it| it.1.clone())),
+            &Vec::from_iter(used.map(|it| it.1.clone())),
+        )?;
+        outgoing = outgoing
+            .iter()
+            .cycle()
+            .take(destinations)
+            .cloned()
+            .collect();
+        let mut plan = self.plan(None, None)?;
+        plan.exchange_with_neighbours(&neighbours, &outgoing, &incoming);
         Ok(plan)
     }
 
@@ -189,6 +250,9 @@ impl Call<'_> {
         }
         let reduction = reduction(self.rt, op, own.2)?;
         let result = self.buffer_if(root.is_me(), (result, own.1, own.2))?;
+        if !root.contributes() {
+            self.given(&[], result.as_slice())?;
+        }
         let own = || self.input(own, result.as_slice(), 0);
         let own = root.contributes().then(own).transpose()?;
         let agreed = (!self.comm.is_inter()).then_some(reduction);
@@ -200,7 +264,7 @@ impl Call<'_> {
     fn reduce_scatter(
         self,
         (mut own, result): (ConstAddress, Address),
-        counts: &[Int],
+        counts: &[Count],
         (datatype, op): (TypeHandle, OpHandle),
     ) -> Result<Plan> {
         let reduction = reduction(self.rt, op, datatype)?;
@@ -214,11 +278,13 @@ impl Call<'_> {
         }
         let shape = self.rt.objects.datatypes.committed(datatype)?;
         let own = own.buffer(0, firsts[counts.len()], shape)?;
-        let result = self.buffer((result, counts[self.comm.rank], datatype))?;
-        if !is_in_place {
-            self.rt
-                .checker
-                .buffers_given(from_ref(&own), from_ref(&result))?;
+        let (whole, result) = (
+            result,
+            self.buffer((result, counts[self.comm.rank], datatype))?,
+        );
+        match is_in_place {
+            true => self.given(&[], &[whole.buffer(0, own.count, own.shape.clone())?])?,
+            false => self.given(from_ref(&own), from_ref(&result))?,
         }
         let mut plan = self.plan(None, Some(reduction))?;
         if self.comm.is_inter() {
@@ -247,144 +313,195 @@ impl Call<'_> {
     }
 }
 
-/// Defines the blocking and the nonblocking form of collectives. The communicator is the last
-/// argument, and the body gives the plan.
+/// Defines the blocking, the nonblocking and the persistent form of collectives. The communicator is
+/// the last argument, and the body gives the plan.
 macro_rules! collective {
-    ($(fn $blocking:ident | $nonblocking:ident($call:ident $(, $argument:ident: $type:ty)* $(,)?) $plan:block)+) => {
-        entry! {$(
-            fn $blocking(rt $(, $argument: $type)*, comm: CommHandle) {
+    ($(fn $blocking:ident | $nonblocking:ident | $persistent:ident($call:ident $(, $argument:ident: $type:ty)* $(,)?) $plan:block)+) => {$(
+        mod $blocking {
+            use super::*;
+
+            #[inline(never)]
+            pub fn plan(rt: &Runtime, $($argument: $type,)* comm: CommHandle) -> Result<Plan> {
                 let $call = Call { comm: &rt.objects.comm(comm)?, rt };
-                let plan = $plan;
+                $plan
+            }
+        }
+
+        entry! {
+            fn $blocking(rt $(, $argument: $type)*, comm: CommHandle) {
+                let plan = $blocking::plan(rt, $($argument,)* comm)?;
                 coll::run(rt, plan)
             }
             fn $nonblocking(rt $(, $argument: $type)*, comm: CommHandle, request: Out<RequestHandle>) {
-                let ($call, request) = (Call { comm: &rt.objects.comm(comm)?, rt }, request.checked()?);
-                let plan = $plan;
+                let (request, plan) = (request.checked()?, $blocking::plan(rt, $($argument,)* comm)?);
                 request.set(coll::begin(rt, plan))
             }
-        )+}
-    };
+            fn $persistent(rt $(, $argument: $type)*, comm: CommHandle, info: InfoHandle, request: Out<RequestHandle>) {
+                always_available::hints(info)?;
+                let (request, plan) = (request.checked()?, $blocking::plan(rt, $($argument,)* comm)?);
+                let comm = plan.comm.clone();
+                request.set(completion::persist(rt, Start::Collective(plan), comm))
+            }
+        }
+    )+};
 }
 
 collective! {
-    fn MPI_Barrier | MPI_Ibarrier(call) {
+    fn MPI_Barrier | MPI_Ibarrier | MPI_Barrier_init(call) {
         let (mut plan, nothing) = (call.plan(None, None)?, BufferMut::scratch(0, call.rt.objects.datatypes.byte()));
         match call.comm.is_inter() {
             true => plan.allgather_adjacent(&nothing, &nothing),
             false => plan.barrier(&nothing),
         }
-        plan
+        Ok(plan)
     }
-    fn MPI_Bcast | MPI_Ibcast(call, buf: Address, count: Int, datatype: TypeHandle, root: Int) {
+    fn MPI_Bcast | MPI_Ibcast | MPI_Bcast_init(call, buf: Address, count: Count, datatype: TypeHandle, root: Int) {
         let root = Root::new(call.comm, root)?;
         let data = call.buffer_if(root != Root::Bystander, (buf, count, datatype))?;
+        match &data {
+            Some(data) if root.is_me() => call.given(from_ref(data), &[])?,
+            data => call.given(&[], data.as_slice())?,
+        }
         let mut plan = call.plan(root.agreed(call.comm), None)?;
         data.inspect(|data| plan.broadcast_from(data, root));
-        plan
+        Ok(plan)
     }
-    fn MPI_Gather | MPI_Igather(
-        call, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
-        recvcount: Int, recvtype: TypeHandle, root: Int,
+    fn MPI_Gather | MPI_Igather | MPI_Gather_init(
+        call, sendbuf: ConstAddress, sendcount: Count, sendtype: TypeHandle, recvbuf: Address,
+        recvcount: Count, recvtype: TypeHandle, root: Int,
     ) {
-        call.gather((sendbuf, sendcount, sendtype), Equal((recvbuf, recvcount, recvtype)), root)?
+        call.gather((sendbuf, sendcount, sendtype), Equal((recvbuf, recvcount, recvtype)), root)
     }
-    fn MPI_Gatherv | MPI_Igatherv(
-        call, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
-        recvcounts: In<Int>, displs: In<Int>, recvtype: TypeHandle, root: Int,
+    fn MPI_Gatherv | MPI_Igatherv | MPI_Gatherv_init(
+        call, sendbuf: ConstAddress, sendcount: Count, sendtype: TypeHandle, recvbuf: Address,
+        recvcounts: Integers, displs: Integers, recvtype: TypeHandle, root: Int,
     ) {
-        call.gather((sendbuf, sendcount, sendtype), Varying(recvbuf, recvcounts, displs, recvtype), root)?
+        call.gather((sendbuf, sendcount, sendtype), Varying(recvbuf, recvcounts, displs, recvtype), root)
     }
-    fn MPI_Scatter | MPI_Iscatter(
-        call, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
-        recvcount: Int, recvtype: TypeHandle, root: Int,
+    fn MPI_Scatter | MPI_Iscatter | MPI_Scatter_init(
+        call, sendbuf: ConstAddress, sendcount: Count, sendtype: TypeHandle, recvbuf: Address,
+        recvcount: Count, recvtype: TypeHandle, root: Int,
     ) {
-        call.scatter(Equal((sendbuf, sendcount, sendtype)), (recvbuf, recvcount, recvtype), root)?
+        call.scatter(Equal((sendbuf, sendcount, sendtype)), (recvbuf, recvcount, recvtype), root)
     }
-    fn MPI_Scatterv | MPI_Iscatterv(
-        call, sendbuf: ConstAddress, sendcounts: In<Int>, displs: In<Int>, sendtype: TypeHandle,
-        recvbuf: Address, recvcount: Int, recvtype: TypeHandle, root: Int,
+    fn MPI_Scatterv | MPI_Iscatterv | MPI_Scatterv_init(
+        call, sendbuf: ConstAddress, sendcounts: Integers, displs: Integers, sendtype: TypeHandle,
+        recvbuf: Address, recvcount: Count, recvtype: TypeHandle, root: Int,
     ) {
-        call.scatter(Varying(sendbuf, sendcounts, displs, sendtype), (recvbuf, recvcount, recvtype), root)?
+        call.scatter(Varying(sendbuf, sendcounts, displs, sendtype), (recvbuf, recvcount, recvtype), root)
     }
-    fn MPI_Allgather | MPI_Iallgather(
-        call, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
-        recvcount: Int, recvtype: TypeHandle,
+    fn MPI_Allgather | MPI_Iallgather | MPI_Allgather_init(
+        call, sendbuf: ConstAddress, sendcount: Count, sendtype: TypeHandle, recvbuf: Address,
+        recvcount: Count, recvtype: TypeHandle,
     ) {
-        call.allgather((sendbuf, sendcount, sendtype), Equal((recvbuf, recvcount, recvtype)))?
+        call.allgather((sendbuf, sendcount, sendtype), Equal((recvbuf, recvcount, recvtype)))
     }
-    fn MPI_Allgatherv | MPI_Iallgatherv(
-        call, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
-        recvcounts: In<Int>, displs: In<Int>, recvtype: TypeHandle,
+    fn MPI_Allgatherv | MPI_Iallgatherv | MPI_Allgatherv_init(
+        call, sendbuf: ConstAddress, sendcount: Count, sendtype: TypeHandle, recvbuf: Address,
+        recvcounts: Integers, displs: Integers, recvtype: TypeHandle,
     ) {
-        call.allgather((sendbuf, sendcount, sendtype), Varying(recvbuf, recvcounts, displs, recvtype))?
+        call.allgather((sendbuf, sendcount, sendtype), Varying(recvbuf, recvcounts, displs, recvtype))
     }
-    fn MPI_Alltoall | MPI_Ialltoall(
-        call, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, recvbuf: Address,
-        recvcount: Int, recvtype: TypeHandle,
+    fn MPI_Alltoall | MPI_Ialltoall | MPI_Alltoall_init(
+        call, sendbuf: ConstAddress, sendcount: Count, sendtype: TypeHandle, recvbuf: Address,
+        recvcount: Count, recvtype: TypeHandle,
     ) {
-        call.alltoall(Equal((sendbuf, sendcount, sendtype)), Equal((recvbuf, recvcount, recvtype)))?
+        call.alltoall(Equal((sendbuf, sendcount, sendtype)), Equal((recvbuf, recvcount, recvtype)))
     }
-    fn MPI_Alltoallv | MPI_Ialltoallv(
-        call, sendbuf: ConstAddress, sendcounts: In<Int>, sdispls: In<Int>, sendtype: TypeHandle,
-        recvbuf: Address, recvcounts: In<Int>, rdispls: In<Int>, recvtype: TypeHandle,
+    fn MPI_Alltoallv | MPI_Ialltoallv | MPI_Alltoallv_init(
+        call, sendbuf: ConstAddress, sendcounts: Integers, sdispls: Integers, sendtype: TypeHandle,
+        recvbuf: Address, recvcounts: Integers, rdispls: Integers, recvtype: TypeHandle,
     ) {
         let outgoing = Varying(sendbuf, sendcounts, sdispls, sendtype);
-        call.alltoall(outgoing, Varying(recvbuf, recvcounts, rdispls, recvtype))?
+        call.alltoall(outgoing, Varying(recvbuf, recvcounts, rdispls, recvtype))
     }
-    fn MPI_Alltoallw | MPI_Ialltoallw(
-        call, sendbuf: ConstAddress, sendcounts: In<Int>, sdispls: In<Int>, sendtypes: In<TypeHandle>,
-        recvbuf: Address, recvcounts: In<Int>, rdispls: In<Int>, recvtypes: In<TypeHandle>,
+    fn MPI_Alltoallw | MPI_Ialltoallw | MPI_Alltoallw_init(
+        call, sendbuf: ConstAddress, sendcounts: Integers, sdispls: Integers, sendtypes: In<TypeHandle>,
+        recvbuf: Address, recvcounts: Integers, rdispls: Integers, recvtypes: In<TypeHandle>,
     ) {
         let outgoing = Typed(sendbuf, sendcounts, sdispls, sendtypes);
-        call.alltoall(outgoing, Typed(recvbuf, recvcounts, rdispls, recvtypes))?
+        call.alltoall(outgoing, Typed(recvbuf, recvcounts, rdispls, recvtypes))
     }
-    fn MPI_Reduce | MPI_Ireduce(
-        call, sendbuf: ConstAddress, recvbuf: Address, count: Int, datatype: TypeHandle, op: OpHandle,
+    fn MPI_Reduce | MPI_Ireduce | MPI_Reduce_init(
+        call, sendbuf: ConstAddress, recvbuf: Address, count: Count, datatype: TypeHandle, op: OpHandle,
         root: Int,
     ) {
-        call.reduce((sendbuf, count, datatype), (recvbuf, op), root)?
+        call.reduce((sendbuf, count, datatype), (recvbuf, op), root)
     }
-    fn MPI_Allreduce | MPI_Iallreduce(
-        call, sendbuf: ConstAddress, recvbuf: Address, count: Int, datatype: TypeHandle, op: OpHandle,
+    fn MPI_Allreduce | MPI_Iallreduce | MPI_Allreduce_init(
+        call, sendbuf: ConstAddress, recvbuf: Address, count: Count, datatype: TypeHandle, op: OpHandle,
     ) {
         let (reduction, result) = (reduction(call.rt, op, datatype)?, call.buffer((recvbuf, count, datatype))?);
         let own = call.input((sendbuf, count, datatype), from_ref(&result), 0)?;
         let mut plan = call.plan(None, Some(reduction))?;
         plan.allreduce(reduction, &own, &result);
-        plan
+        Ok(plan)
     }
-    fn MPI_Reduce_scatter | MPI_Ireduce_scatter(
-        call, sendbuf: ConstAddress, recvbuf: Address, counts: In<Int>, datatype: TypeHandle, op: OpHandle,
+    fn MPI_Reduce_scatter | MPI_Ireduce_scatter | MPI_Reduce_scatter_init(
+        call, sendbuf: ConstAddress, recvbuf: Address, counts: Integers, datatype: TypeHandle, op: OpHandle,
     ) {
-        call.reduce_scatter((sendbuf, recvbuf), counts.slice(call.comm.size())?, (datatype, op))?
+        let counts = Vec::from_iter(counts.to_vec(call.comm.size())?.into_iter().map(Count::from));
+        call.reduce_scatter((sendbuf, recvbuf), &counts, (datatype, op))
     }
-    fn MPI_Reduce_scatter_block | MPI_Ireduce_scatter_block(
-        call, sendbuf: ConstAddress, recvbuf: Address, count: Int, datatype: TypeHandle, op: OpHandle,
+    fn MPI_Reduce_scatter_block | MPI_Ireduce_scatter_block | MPI_Reduce_scatter_block_init(
+        call, sendbuf: ConstAddress, recvbuf: Address, count: Count, datatype: TypeHandle, op: OpHandle,
     ) {
-        call.reduce_scatter((sendbuf, recvbuf), &vec![count; call.comm.size()], (datatype, op))?
+        call.reduce_scatter((sendbuf, recvbuf), &vec![count; call.comm.size()], (datatype, op))
     }
-    fn MPI_Scan | MPI_Iscan(
-        call, sendbuf: ConstAddress, recvbuf: Address, count: Int, datatype: TypeHandle, op: OpHandle,
+    fn MPI_Scan | MPI_Iscan | MPI_Scan_init(
+        call, sendbuf: ConstAddress, recvbuf: Address, count: Count, datatype: TypeHandle, op: OpHandle,
     ) {
-        call.scan((sendbuf, count, datatype), (recvbuf, op), true)?
+        call.scan((sendbuf, count, datatype), (recvbuf, op), true)
     }
-    fn MPI_Exscan | MPI_Iexscan(
-        call, sendbuf: ConstAddress, recvbuf: Address, count: Int, datatype: TypeHandle, op: OpHandle,
+    fn MPI_Exscan | MPI_Iexscan | MPI_Exscan_init(
+        call, sendbuf: ConstAddress, recvbuf: Address, count: Count, datatype: TypeHandle, op: OpHandle,
     ) {
-        call.scan((sendbuf, count, datatype), (recvbuf, op), false)?
+        call.scan((sendbuf, count, datatype), (recvbuf, op), false)
+    }
+    fn MPI_Neighbor_allgather | MPI_Ineighbor_allgather | MPI_Neighbor_allgather_init(
+        call, sendbuf: ConstAddress, sendcount: Count, sendtype: TypeHandle, recvbuf: Address,
+        recvcount: Count, recvtype: TypeHandle,
+    ) {
+        call.neighbours(Equal((sendbuf, sendcount, sendtype)), Equal((recvbuf, recvcount, recvtype)), true)
+    }
+    fn MPI_Neighbor_allgatherv | MPI_Ineighbor_allgatherv | MPI_Neighbor_allgatherv_init(
+        call, sendbuf: ConstAddress, sendcount: Count, sendtype: TypeHandle, recvbuf: Address,
+        recvcounts: Integers, displs: Integers, recvtype: TypeHandle,
+    ) {
+        call.neighbours(Equal((sendbuf, sendcount, sendtype)), Varying(recvbuf, recvcounts, displs, recvtype), true)
+    }
+    fn MPI_Neighbor_alltoall | MPI_Ineighbor_alltoall | MPI_Neighbor_alltoall_init(
+        call, sendbuf: ConstAddress, sendcount: Count, sendtype: TypeHandle, recvbuf: Address,
+        recvcount: Count, recvtype: TypeHandle,
+    ) {
+        call.neighbours(Equal((sendbuf, sendcount, sendtype)), Equal((recvbuf, recvcount, recvtype)), false)
+    }
+    fn MPI_Neighbor_alltoallv | MPI_Ineighbor_alltoallv | MPI_Neighbor_alltoallv_init(
+        call, sendbuf: ConstAddress, sendcounts: Integers, sdispls: Integers, sendtype: TypeHandle,
+        recvbuf: Address, recvcounts: Integers, rdispls: Integers, recvtype: TypeHandle,
+    ) {
+        let outgoing = Varying(sendbuf, sendcounts, sdispls, sendtype);
+        call.neighbours(outgoing, Varying(recvbuf, recvcounts, rdispls, recvtype), false)
+    }
+    fn MPI_Neighbor_alltoallw | MPI_Ineighbor_alltoallw | MPI_Neighbor_alltoallw_init(
+        call, sendbuf: ConstAddress, sendcounts: Integers, sdispls: Integers, sendtypes: In<TypeHandle>,
+        recvbuf: Address, recvcounts: Integers, rdispls: Integers, recvtypes: In<TypeHandle>,
+    ) {
+        let outgoing = Typed(sendbuf, sendcounts, sdispls, sendtypes);
+        call.neighbours(outgoing, Typed(recvbuf, recvcounts, rdispls, recvtypes), false)
     }
 }
 
 entry! {
-    fn MPI_Reduce_local(rt, left: ConstAddress, right: Address, count: Int, datatype: TypeHandle, op: OpHandle) {
+    fn MPI_Reduce_local(rt, left: ConstAddress, right: Address, count: Count, datatype: TypeHandle, op: OpHandle) {
         let types = &rt.objects.datatypes;
         let (left, right) = (left.with(count, datatype).resolve(types)?, right.with(count, datatype).resolve(types)?);
         check_distinct(&left, &right)?;
-        rt.checker.buffers_given(from_ref(&left), from_ref(&right))?;
+        rt.checker.buffers_given(rt.call, from_ref(&left), from_ref(&right))?;
         reduction(rt, op, datatype)?.apply(rt, &left, &right);
         Ok(())
     }
-    fn MPI_Op_create(objects, function: Option<ReduceFunction>, commutes: Int, op: Out<OpHandle>) {
+    fn MPI_Op_create | MPI_Op_create_c(objects, function: Option<ReduceFunction>, commutes: Int, op: Out<OpHandle>) {
         let function = function.ok_or_else(|| broken!(INVALID_ARGUMENT, "the function is null"))?;
         op.checked()?.set(objects.ops.insert(Op::User { function, commutes: commutes != 0 }))
     }

@@ -1,16 +1,28 @@
-//! Groups and communicators (MPI 3.1 chapter 6).
+//! Groups and communicators (MPI 4.1 chapter 7).
 
+use super::error_handling::{handled_by, handler_for};
 use super::prelude::*;
 use crate::abi::{CONGRUENT, IDENT, PROC_NULL};
+use crate::attribute::Owner;
 use crate::error::check_tag;
 use crate::group::Group;
-use crate::info::Info;
-use crate::{coll, comm_create, completion, keyval};
+use crate::info::{Info, MEMORY_KINDS};
+use crate::p2p::buffered;
+use crate::{coll, comm_create, completion, keyval, session};
 
 /// `int [][3]`.
 type Triplets = In<[Int; 3]>;
 
-const COMM_TYPE_SHARED: Int = 1;
+const RESOURCE_GUIDED: Int = 4;
+
+/// Whether a kind of `MPI_Comm_split_type` puts every rank, of the one host, together. Ranks are not
+/// bound, so no smaller resource holds any.
+fn spans_host(kind: Int, hints: &Info) -> bool {
+    const SHARED: Int = 1;
+    const HW_GUIDED: Int = 2;
+    let is_memory = hints.get(b"mpi_hw_resource_type") == Some(b"mpi_shared_memory");
+    kind == SHARED || is_memory && [HW_GUIDED, RESOURCE_GUIDED].contains(&kind)
+}
 
 pub fn give_group(objects: &mut Objects, group: Group, handle: Out<GroupHandle>) -> Result<()> {
     handle.checked()?.set(match group.is_empty() {
@@ -36,6 +48,7 @@ fn free(rt: &mut Runtime, Freed(handle): Freed<CommHandle>) -> Result<()> {
     let comm = rt.objects.comm(handle.get()?)?;
     if !comm.handle.is_predefined() {
         keyval::delete_all(rt, comm.holder())?;
+        buffered::detach(rt, comm.handle.0);
     }
     rt.objects.comms.remove(comm.handle)?;
     handle.set(Handle::NULL)
@@ -121,6 +134,18 @@ entry! {
     fn MPI_Comm_idup(rt, comm: CommHandle, copy: Out<CommHandle>, request: Out<RequestHandle>) {
         request.checked()?.set(duplicate(rt, comm, None, copy)?)
     }
+    fn MPI_Comm_idup_with_info(rt, comm: CommHandle, info: InfoHandle, copy: Out<CommHandle>, request: Out<RequestHandle>) {
+        request.checked()?.set(duplicate(rt, comm, Some(always_available::hints(info)?), copy)?)
+    }
+    fn MPI_Comm_create_from_group(rt, group: GroupHandle, tag: Text, info: InfoHandle, handler: ErrhandlerHandle, created: Out<CommHandle>) {
+        let handler = handler_for(handler, Owner::Comm)?;
+        handled_by((CommHandle::NULL.0, handler), || {
+            let (created, group, hints) = (created.checked()?, rt.objects.group(group)?, always_available::hints(info)?);
+            let handle = comm_create::from_group(rt, group, tag.bytes()?, handler)?;
+            rt.objects.comms.find(handle).map(|comm| comm.info.replace(hints));
+            created.set(handle)
+        })
+    }
     fn MPI_Comm_create(rt, comm: CommHandle, group: GroupHandle, created: Out<CommHandle>) {
         let (created, comm, group) = (created.checked()?, rt.objects.comm(comm)?, rt.objects.group(group)?);
         created.set(comm_create::create(rt, &comm, &group)?)
@@ -135,9 +160,12 @@ entry! {
         created.set(comm_create::split(rt, &comm, color, key)?)
     }
     fn MPI_Comm_split_type(rt, comm: CommHandle, kind: Int, key: Int, info: InfoHandle, created: Out<CommHandle>) {
-        always_available::hints(info)?;
-        let color = if kind == COMM_TYPE_SHARED { 0 } else { UNDEFINED };
-        let (created, comm) = (created.checked()?, rt.objects.comm(comm)?);
+        let (hints, created, comm) = (always_available::hints(info)?, created.checked()?, rt.objects.comm(comm)?);
+        let color = match hints.get(b"mpi_pset_name").filter(|_| kind == RESOURCE_GUIDED && comm.group.session.is_some()) {
+            Some(name) => session::process_set(name, &rt.transport.world, rt.transport.me).map_or(UNDEFINED, |set| set[0].0 as Int),
+            None if spans_host(kind, &hints) => 0,
+            None => UNDEFINED,
+        };
         created.set(comm_create::split(rt, &comm, color, key)?)
     }
     fn MPI_Comm_free(rt, comm: Freed<CommHandle>) {
@@ -158,7 +186,9 @@ entry! {
         Ok(())
     }
     fn MPI_Comm_get_info(objects, comm: CommHandle, info: Out<InfoHandle>) {
-        info.set(tables().infos.insert(objects.comm(comm)?.info.borrow().clone()))
+        let mut hints = Info::of(&[MEMORY_KINDS]);
+        hints.update(&objects.comm(comm)?.info.borrow());
+        info.set(tables().infos.insert(hints))
     }
 
     fn MPI_Comm_test_inter(objects, comm: CommHandle, flag: Out<Int>) {
@@ -187,6 +217,18 @@ entry! {
             crossing = Some((bridge.clone(), bridge.peers.check_rank(remote_leader)?, tag));
         }
         created.checked()?.set(comm_create::intercomm(rt, &local, leader, crossing)?)
+    }
+    fn MPI_Intercomm_create_from_groups(
+        rt, local: GroupHandle, leader: Int, remote: GroupHandle, remote_leader: Int, tag: Text, info: InfoHandle,
+        handler: ErrhandlerHandle, created: Out<CommHandle>,
+    ) {
+        let handler = handler_for(handler, Owner::Comm)?;
+        handled_by((CommHandle::NULL.0, handler), || {
+            always_available::hints(info)?;
+            // Only the leader need know the remote group.
+            let groups = [(rt.objects.group(local)?, leader), (rt.objects.group(remote).unwrap_or_default(), remote_leader)];
+            created.checked()?.set(comm_create::intercomm_from_groups(rt, groups, tag.bytes()?, handler)?)
+        })
     }
     fn MPI_Intercomm_merge(rt, comm: CommHandle, high: Int, merged: Out<CommHandle>) {
         let (merged, comm) = (merged.checked()?, rt.objects.comm(comm)?);

@@ -1,4 +1,4 @@
-//! Info objects (MPI 3.1 chapter 9). Since MPI 4.0 they need no `MPI_Init`.
+//! Info objects (MPI 4.1 chapter 10). Since MPI 4.0 they need no `MPI_Init`.
 
 use super::prelude::*;
 use crate::abi::{MAX_INFO_KEY, MAX_INFO_VAL};
@@ -59,10 +59,7 @@ anytime! {
     fn MPI_Info_get_string(info: InfoHandle, key: Text, room: Out<Int>, value: TextOut, flag: Out<Int>) {
         let found = lookup(info, key)?;
         if let Some(found) = &found {
-            if room.get()? > 0 {
-                value.set(found, length(room.get()?)?)?;
-            }
-            room.set(found.len() as Int + 1)?;
+            value.set_and_measure(found, room)?;
         }
         flag.set(found.is_some().into())
     }

@@ -1,4 +1,5 @@
-//! The C entry points, by chapter of the standard. Each converts its arguments and calls safe Rust.
+//! The bodies of MPI's functions, by chapter of the standard. Each checks its arguments and calls
+//! safe Rust. `exports` has their entry points, which `functions.txt` describes.
 
 #![allow(
     non_snake_case,
@@ -7,35 +8,16 @@
 )]
 
 use crate::abi::{CallName, Int, SUCCESS};
+use crate::datatype::Integer;
 use crate::error::Result;
 use crate::handle::{Handle, Object};
 use crate::report;
 use crate::state::{self, Runtime};
+use convert::{IntegerOut, Integers};
 use pointer::{Address, ConstAddress, In, Out, StatusOut, Text, TextOut};
 
-/// Exports a function as `MPI_NAME` and `PMPI_NAME`. Neither calls the other, so a profiling layer
-/// that replaces one sees each call once.
-macro_rules! export {
-    (fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty $body:block) => {
-        const _: () = {
-            #[inline(never)]
-            extern "C" fn body($($argument: $type),*) -> $result $body
-
-            #[unsafe(no_mangle)]
-            extern "C" fn $name($($argument: $type),*) -> $result {
-                body($($argument),*)
-            }
-
-            #[unsafe(export_name = concat!("P", stringify!($name)))]
-            extern "C" fn profiled($($argument: $type),*) -> $result {
-                body($($argument),*)
-            }
-        };
-    };
-}
-
 /// Defines MPI functions, each under one name or several. The body gives a `Result<()>`, and errors
-/// go to the first communicator or window among the arguments.
+/// go to the first communicator, window, file or session among the arguments.
 ///
 /// The first parameter is `rt`, or `objects` for a function that needs only the tables of objects.
 macro_rules! entry {
@@ -46,7 +28,8 @@ macro_rules! entry {
         $(entry!(@define $name $parameters $body);)+
     };
     (@define $name:ident ($first:ident $(, $argument:ident: $type:ty)* $(,)?) $body:block) => {
-        export!(fn $name($($argument: $type),*) -> Int { entry!(@enter $name $first [$($argument)*] $body) });
+        #[inline(never)]
+        pub(super) fn $name($($argument: $type),*) -> Int { entry!(@enter $name $first [$($argument)*] $body) }
     };
     (@enter $name:ident $first:ident [$($argument:ident)*] $body:block) => {
         $crate::api::enter(&stringify!($name), None $(.or($crate::api::Argument::subject(&$argument)))*, |runtime| {
@@ -65,7 +48,8 @@ macro_rules! fast_entry {
     ($(fn $name:ident($rt:ident $(, $argument:ident: $type:ty)* $(,)?)
         { $(let $pattern:pat = $value:expr;)? $fast:expr } else $general:block
     )+) => {$(
-        export!(fn $name($($argument: $type),*) -> Int {
+        #[inline(never)]
+        pub(super) extern "C" fn $name($($argument: $type),*) -> Int {
             #[inline(always)]
             fn fast($rt: &mut Runtime, $($argument: $type),*) -> Option<()> { $(let $pattern = $value;)? $fast }
 
@@ -84,31 +68,41 @@ macro_rules! fast_entry {
                 Some(()) => $crate::abi::SUCCESS,
                 None => general($($argument),*),
             }
-        });
+        }
     )+};
 }
 
 /// Defines MPI functions that need no `State`, and so work at any time and on any thread.
 macro_rules! anytime {
     ($(fn $name:ident($($argument:ident: $type:ty),* $(,)?) $body:block)+) => {$(
-        export!(fn $name($($argument: $type),*) -> $crate::abi::Int {
+        #[inline(never)]
+        pub(super) fn $name($($argument: $type),*) -> $crate::abi::Int {
             $crate::api::run_stateless(&stringify!($name), || $body)
-        });
+        }
     )+};
 }
 
 mod attribute;
+mod buffer;
 mod collective;
 mod comm;
+mod convert;
 mod datatype;
 mod environment;
+mod error_handling;
+mod exports;
+mod file;
+mod fortran;
 mod info;
 mod one_sided;
+mod pack;
+mod partitioned;
 mod point_to_point;
 mod pointer;
 mod request;
+mod session;
+mod status;
 mod topology;
-mod unsupported;
 
 /// Runs the body of an MPI function, whose errors go to the handler of the object `subject`.
 /// Only an entry point calls this, and only while it has no `Runtime`.
@@ -157,13 +151,16 @@ impl Argument for isize {}
 impl Argument for Address {}
 impl Argument for ConstAddress {}
 impl Argument for StatusOut {}
+impl Argument for Integer {}
+impl Argument for Integers {}
+impl Argument for IntegerOut {}
 impl Argument for Text {}
 impl Argument for TextOut {}
 impl<T> Argument for In<T> {}
 impl<T> Argument for Out<T> {}
 impl<T> Argument for Option<T> {}
 
-/// The handle of a communicator or window that a call frees.
+/// The handle of a communicator, window or session that a call frees.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 struct Freed<T>(Out<T>);
@@ -177,6 +174,7 @@ impl<T: Object> Argument for Freed<Handle<T>> {
 /// What every file of entry points uses.
 mod prelude {
     pub(super) use super::Freed;
+    pub(super) use super::convert::{IntegerOut, Integers};
     pub(super) use super::pointer::{
         Address, BufferAddress, ConstAddress, In, Out, StatusOut, Text, TextOut,
     };
@@ -188,10 +186,12 @@ mod prelude {
     pub use crate::handle::Handle;
     pub use crate::objects::Objects;
     pub use crate::request::RequestHandle;
+    pub use crate::session::SessionHandle;
     pub use crate::state::Runtime;
     pub use crate::window::WindowHandle;
 
     pub type GroupHandle = Handle<crate::group::Group>;
+    pub type ErrhandlerHandle = Handle<always_available::Handler>;
     pub type InfoHandle = Handle<crate::info::Info>;
     pub type OpHandle = Handle<crate::op::Op>;
     /// A `void *` through which a call stores a pointer.

@@ -1,4 +1,4 @@
-//! One-sided communication (MPI 3.1 chapter 11).
+//! One-sided communication (MPI 4.1 chapter 12).
 
 use super::comm::give_group;
 use super::prelude::*;
@@ -18,7 +18,7 @@ fn window_size(size: Aint) -> Result<usize> {
 fn create(
     rt: &mut Runtime,
     flavor: Flavor,
-    (base, size, unit): (Option<Address>, Aint, Int),
+    (base, size, unit): (Option<Address>, Aint, Count),
     (info, comm): (InfoHandle, CommHandle),
     win: Out<WindowHandle>,
 ) -> Result<usize> {
@@ -55,21 +55,21 @@ fn lock_mode(lock_type: Int) -> Result<LockMode> {
 }
 
 entry! {
-    fn MPI_Win_create(rt, base: Address, size: Aint, unit: Int, info: InfoHandle, comm: CommHandle, win: Out<WindowHandle>) {
+    fn MPI_Win_create(rt, base: Address, size: Aint, unit: Count, info: InfoHandle, comm: CommHandle, win: Out<WindowHandle>) {
         create(rt, Flavor::Create, (Some(base), size, unit), (info, comm), win).map(drop)
     }
-    fn MPI_Win_allocate(rt, size: Aint, unit: Int, info: InfoHandle, comm: CommHandle, base: PointerOut, win: Out<WindowHandle>) {
+    fn MPI_Win_allocate(rt, size: Aint, unit: Count, info: InfoHandle, comm: CommHandle, base: PointerOut, win: Out<WindowHandle>) {
         base.checked()?.set(create(rt, Flavor::Allocate, (None, size, unit), (info, comm), win)?)
     }
     fn MPI_Win_allocate_shared(
-        rt, size: Aint, unit: Int, info: InfoHandle, comm: CommHandle, base: PointerOut, win: Out<WindowHandle>,
+        rt, size: Aint, unit: Count, info: InfoHandle, comm: CommHandle, base: PointerOut, win: Out<WindowHandle>,
     ) {
         base.checked()?.set(create(rt, Flavor::Shared, (None, size, unit), (info, comm), win)?)
     }
     fn MPI_Win_create_dynamic(rt, info: InfoHandle, comm: CommHandle, win: Out<WindowHandle>) {
         create(rt, Flavor::Dynamic, (None, 0, 1), (info, comm), win).map(drop)
     }
-    fn MPI_Win_shared_query(rt, win: WindowHandle, rank: Int, size: Out<Aint>, unit: Out<Int>, base: PointerOut) {
+    fn MPI_Win_shared_query(rt, win: WindowHandle, rank: Int, size: Out<Aint>, unit: IntegerOut, base: PointerOut) {
         let window = rt.objects.window(win)?;
         ensure!(window.attribute_values.flavor != Flavor::Dynamic, WRONG_FLAVOR, "a dynamic window cannot be queried");
         let member = match rank {
@@ -77,14 +77,14 @@ entry! {
             rank => &window.members[window.group.check_rank(rank)?],
         };
         let memory = member.memory.addressable();
-        rt.checker.memory_exposed(memory);
-        size.set(memory.len() as Aint).and(unit.set(member.unit as Int)).and(base.set(memory.address()))
+        rt.checker.memory_exposed(rt.call, memory);
+        size.set(memory.len() as Aint).and(unit.set(member.unit)).and(base.set(memory.address()))
     }
     fn MPI_Win_attach(rt, win: WindowHandle, base: Address, size: Aint) {
         let window = rt.objects.windows.get(win)?;
         window.require(Flavor::Dynamic)?;
         let memory = base.window_memory(window_size(size)?);
-        window.attach(memory).map(|()| rt.checker.memory_exposed(*memory))
+        window.attach(memory).map(|()| rt.checker.memory_exposed(rt.call, *memory))
     }
     fn MPI_Win_detach(objects, win: WindowHandle, base: ConstAddress) {
         let window = objects.windows.get(win)?;
@@ -107,37 +107,37 @@ entry! {
     }
 
     fn MPI_Get_accumulate(
-        rt, origin: ConstAddress, origin_count: Int, origin_type: TypeHandle, result: Address,
-        result_count: Int, result_type: TypeHandle, rank: Int, displacement: Aint, count: Int,
+        rt, origin: ConstAddress, origin_count: Count, origin_type: TypeHandle, result: Address,
+        result_count: Count, result_type: TypeHandle, rank: Int, displacement: Aint, count: Count,
         datatype: TypeHandle, op: OpHandle, window: WindowHandle,
     ) {
         let call = RmaCall::Accumulate(origin.with(origin_count, origin_type), Some(result.with(result_count, result_type)), op);
         rma::issue(rt, call, Target { window, rank, displacement, count, datatype }, None)
     }
     fn MPI_Rput(
-        rt, origin: ConstAddress, origin_count: Int, origin_type: TypeHandle, rank: Int, displacement: Aint,
-        count: Int, datatype: TypeHandle, window: WindowHandle, request: Out<RequestHandle>,
+        rt, origin: ConstAddress, origin_count: Count, origin_type: TypeHandle, rank: Int, displacement: Aint,
+        count: Count, datatype: TypeHandle, window: WindowHandle, request: Out<RequestHandle>,
     ) {
         let call = RmaCall::Put(origin.with(origin_count, origin_type));
         request.checked()?.set(rma::issue_with_request(rt, call, Target { window, rank, displacement, count, datatype })?)
     }
     fn MPI_Rget(
-        rt, origin: Address, origin_count: Int, origin_type: TypeHandle, rank: Int, displacement: Aint,
-        count: Int, datatype: TypeHandle, window: WindowHandle, request: Out<RequestHandle>,
+        rt, origin: Address, origin_count: Count, origin_type: TypeHandle, rank: Int, displacement: Aint,
+        count: Count, datatype: TypeHandle, window: WindowHandle, request: Out<RequestHandle>,
     ) {
         let call = RmaCall::Get(origin.with(origin_count, origin_type));
         request.checked()?.set(rma::issue_with_request(rt, call, Target { window, rank, displacement, count, datatype })?)
     }
     fn MPI_Raccumulate(
-        rt, origin: ConstAddress, origin_count: Int, origin_type: TypeHandle, rank: Int, displacement: Aint,
-        count: Int, datatype: TypeHandle, op: OpHandle, window: WindowHandle, request: Out<RequestHandle>,
+        rt, origin: ConstAddress, origin_count: Count, origin_type: TypeHandle, rank: Int, displacement: Aint,
+        count: Count, datatype: TypeHandle, op: OpHandle, window: WindowHandle, request: Out<RequestHandle>,
     ) {
         let call = RmaCall::Accumulate(origin.with(origin_count, origin_type), None, op);
         request.checked()?.set(rma::issue_with_request(rt, call, Target { window, rank, displacement, count, datatype })?)
     }
     fn MPI_Rget_accumulate(
-        rt, origin: ConstAddress, origin_count: Int, origin_type: TypeHandle, result: Address,
-        result_count: Int, result_type: TypeHandle, rank: Int, displacement: Aint, count: Int,
+        rt, origin: ConstAddress, origin_count: Count, origin_type: TypeHandle, result: Address,
+        result_count: Count, result_type: TypeHandle, rank: Int, displacement: Aint, count: Count,
         datatype: TypeHandle, op: OpHandle, window: WindowHandle, request: Out<RequestHandle>,
     ) {
         let call = RmaCall::Accumulate(origin.with(origin_count, origin_type), Some(result.with(result_count, result_type)), op);
@@ -151,8 +151,8 @@ entry! {
 
 fast_entry! {
     fn MPI_Put(
-        rt, origin: ConstAddress, origin_count: Int, origin_type: TypeHandle, rank: Int, displacement: Aint,
-        count: Int, datatype: TypeHandle, window: WindowHandle,
+        rt, origin: ConstAddress, origin_count: Count, origin_type: TypeHandle, rank: Int, displacement: Aint,
+        count: Count, datatype: TypeHandle, window: WindowHandle,
     ) {
         let (origin, target) = (origin.with(origin_count, origin_type), Target { window, rank, displacement, count, datatype });
         fast_path::put(rt, origin, target)
@@ -160,8 +160,8 @@ fast_entry! {
         rma::issue(rt, RmaCall::Put(origin), target, None)
     }
     fn MPI_Get(
-        rt, origin: Address, origin_count: Int, origin_type: TypeHandle, rank: Int, displacement: Aint,
-        count: Int, datatype: TypeHandle, window: WindowHandle,
+        rt, origin: Address, origin_count: Count, origin_type: TypeHandle, rank: Int, displacement: Aint,
+        count: Count, datatype: TypeHandle, window: WindowHandle,
     ) {
         let (origin, target) = (origin.with(origin_count, origin_type), Target { window, rank, displacement, count, datatype });
         fast_path::get(rt, origin, target)
@@ -169,8 +169,8 @@ fast_entry! {
         rma::issue(rt, RmaCall::Get(origin), target, None)
     }
     fn MPI_Accumulate(
-        rt, origin: ConstAddress, origin_count: Int, origin_type: TypeHandle, rank: Int, displacement: Aint,
-        count: Int, datatype: TypeHandle, op: OpHandle, window: WindowHandle,
+        rt, origin: ConstAddress, origin_count: Count, origin_type: TypeHandle, rank: Int, displacement: Aint,
+        count: Count, datatype: TypeHandle, op: OpHandle, window: WindowHandle,
     ) {
         let (origin, target) = (origin.with(origin_count, origin_type), Target { window, rank, displacement, count, datatype });
         fast_path::accumulate(rt, origin, op, target)

@@ -1,28 +1,31 @@
-//! Sends, receives and probes (MPI 3.1 chapter 3, and `MPI_Isendrecv` of MPI 4.0).
+//! Sends, receives and probes (MPI 4.1 chapter 3).
 
 use super::prelude::*;
 use crate::abi::PROC_NULL;
 use crate::completion::{self, Outcome};
 use crate::memory::{BufferArgs, BufferArgsMut};
 use crate::message::{Envelope, Incoming, Mode, Outgoing, Pattern};
-use crate::p2p::{self, Message, buffered, fast_path};
-use crate::request::{Role, Start};
-use std::rc::Rc;
+use crate::p2p::{self, Message, fast_path};
+use crate::request::{Request, Role, Start};
 use std::slice::from_ref;
 
-type MessageHandle = Handle<Message>;
+pub type MessageHandle = Handle<Message>;
 
 const MESSAGE_NO_PROC: MessageHandle = Handle::new(0x6c00_0000);
 
 #[inline]
-fn outgoing(rt: &Runtime, data: BufferArgs, to: Envelope, mode: Mode) -> Result<Outgoing> {
+pub fn outgoing(rt: &Runtime, data: BufferArgs, to: Envelope, mode: Mode) -> Result<Outgoing> {
     let (rank, tag, comm) = to;
     let comm = rt.objects.comm(comm)?;
     Outgoing::checked(data.resolve(&rt.objects.datatypes)?, comm, rank, tag, mode)
 }
 
 #[inline]
-fn incoming(rt: &Runtime, data: BufferArgsMut, (rank, tag, comm): Envelope) -> Result<Incoming> {
+pub fn incoming(
+    rt: &Runtime,
+    data: BufferArgsMut,
+    (rank, tag, comm): Envelope,
+) -> Result<Incoming> {
     let comm = rt.objects.comm(comm)?;
     Ok(Incoming {
         buffer: data.resolve(&rt.objects.datatypes)?,
@@ -37,17 +40,15 @@ pub fn set_status((outcome, error): Outcome, status: StatusOut) -> Result<()> {
     error.map_or(Ok(()), Err)
 }
 
-fn persist(rt: &mut Runtime, start: Start, comm: CommHandle) -> Result<RequestHandle> {
-    let (comm, start, active) = (rt.objects.comm(comm)?, Rc::new(start), false);
-    let request = rt.requests.add(None, Some(comm));
-    rt.requests[request].role = Role::Persistent { start, active };
-    Ok(request)
+pub fn persist(rt: &mut Runtime, start: Start, comm: CommHandle) -> Result<RequestHandle> {
+    let comm = rt.objects.comm(comm)?;
+    Ok(completion::persist(rt, start, comm))
 }
 
 fn begin_exchange(rt: &mut Runtime, out: Outgoing, back: Incoming) -> Result<RequestHandle> {
     if out.peer.is_some() && back.pattern.source != PROC_NULL {
         rt.checker
-            .buffers_given(from_ref(&out.buffer), from_ref(&back.buffer))?;
+            .buffers_given(rt.call, from_ref(&out.buffer), from_ref(&back.buffer))?;
     }
     let receive = p2p::begin_receive(rt, back);
     rt.requests[receive].role = Role::Exchange(p2p::begin_send(rt, out)?);
@@ -61,6 +62,8 @@ fn begin_replace(
     [to, from]: [Envelope; 2],
 ) -> Result<RequestHandle> {
     let mut out = outgoing(rt, *data, to, Mode::Standard)?;
+    rt.checker
+        .buffers_given(rt.call, from_ref(&out.buffer), &[])?;
     out.buffer = out.buffer.snapshot();
     incoming(rt, data, from).and_then(|back| begin_exchange(rt, out, back))
 }
@@ -102,20 +105,20 @@ fn begin_matched(
 macro_rules! send_mode {
     ($mode:ident: $blocking:ident, $nonblocking:ident, $persistent:ident) => {
         fast_entry! {
-            fn $blocking(rt, buf: ConstAddress, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle) {
+            fn $blocking(rt, buf: ConstAddress, count: Count, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle) {
                 let (data, to) = (buf.with(count, datatype), (rank, tag, comm));
-                fast_path::send(rt, data, to, Mode::$mode)
+                fast_path::send(rt, data, to, Mode::$mode).map(drop)
             } else {
                 outgoing(rt, data, to, Mode::$mode).and_then(|message| p2p::send(rt, message))
             }
             fn $nonblocking(
-                rt, buf: ConstAddress, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
+                rt, buf: ConstAddress, count: Count, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
                 request: Out<RequestHandle>,
             ) {
                 let (data, to, request) = (buf.with(count, datatype), (rank, tag, comm), request.checked());
                 request.ok().and_then(|request| {
-                    fast_path::send(rt, data, to, Mode::$mode)?;
-                    request.set(rt.requests.add(None, None)).ok()
+                    let sent = Some(fast_path::send(rt, data, to, Mode::$mode)?);
+                    request.set(rt.requests.insert(Request { sent, ..Request::new(None, None) })).ok()
                 })
             } else {
                 let (request, message) = (request?, outgoing(rt, data, to, Mode::$mode)?);
@@ -124,7 +127,7 @@ macro_rules! send_mode {
         }
         entry! {
             fn $persistent(
-                rt, buf: ConstAddress, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
+                rt, buf: ConstAddress, count: Count, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
                 request: Out<RequestHandle>,
             ) {
                 let message = outgoing(rt, buf.with(count, datatype), (rank, tag, comm), Mode::$mode)?;
@@ -140,7 +143,7 @@ send_mode!(Synchronous: MPI_Ssend, MPI_Issend, MPI_Ssend_init);
 send_mode!(Ready: MPI_Rsend, MPI_Irsend, MPI_Rsend_init);
 
 fast_entry! {
-    fn MPI_Recv(rt, buf: Address, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle, status: StatusOut) {
+    fn MPI_Recv(rt, buf: Address, count: Count, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle, status: StatusOut) {
         let (data, from) = (buf.with(count, datatype), (rank, tag, comm));
         fast_path::receive(rt, data, from).map(|received| status.set(received))
     } else {
@@ -150,14 +153,14 @@ fast_entry! {
 
 entry! {
     fn MPI_Irecv(
-        rt, buf: Address, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
+        rt, buf: Address, count: Count, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
         request: Out<RequestHandle>,
     ) {
         let (request, message) = (request.checked()?, incoming(rt, buf.with(count, datatype), (rank, tag, comm))?);
         request.set(p2p::begin_receive(rt, message))
     }
     fn MPI_Recv_init(
-        rt, buf: Address, count: Int, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
+        rt, buf: Address, count: Count, datatype: TypeHandle, rank: Int, tag: Int, comm: CommHandle,
         request: Out<RequestHandle>,
     ) {
         let message = incoming(rt, buf.with(count, datatype), (rank, tag, comm))?;
@@ -165,8 +168,8 @@ entry! {
     }
 
     fn MPI_Sendrecv(
-        rt, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, dest: Int, sendtag: Int,
-        recvbuf: Address, recvcount: Int, recvtype: TypeHandle, source: Int, recvtag: Int,
+        rt, sendbuf: ConstAddress, sendcount: Count, sendtype: TypeHandle, dest: Int, sendtag: Int,
+        recvbuf: Address, recvcount: Count, recvtype: TypeHandle, source: Int, recvtag: Int,
         comm: CommHandle, status: StatusOut,
     ) {
         let out = outgoing(rt, sendbuf.with(sendcount, sendtype), (dest, sendtag, comm), Mode::Standard)?;
@@ -175,8 +178,8 @@ entry! {
         set_status(completion::wait(rt, request), status)
     }
     fn MPI_Isendrecv(
-        rt, sendbuf: ConstAddress, sendcount: Int, sendtype: TypeHandle, dest: Int, sendtag: Int,
-        recvbuf: Address, recvcount: Int, recvtype: TypeHandle, source: Int, recvtag: Int,
+        rt, sendbuf: ConstAddress, sendcount: Count, sendtype: TypeHandle, dest: Int, sendtag: Int,
+        recvbuf: Address, recvcount: Count, recvtype: TypeHandle, source: Int, recvtag: Int,
         comm: CommHandle, request: Out<RequestHandle>,
     ) {
         let out = outgoing(rt, sendbuf.with(sendcount, sendtype), (dest, sendtag, comm), Mode::Standard)?;
@@ -184,14 +187,14 @@ entry! {
         request.checked()?.set(begin_exchange(rt, out, back)?)
     }
     fn MPI_Sendrecv_replace(
-        rt, buf: Address, count: Int, datatype: TypeHandle, dest: Int, sendtag: Int, source: Int,
+        rt, buf: Address, count: Count, datatype: TypeHandle, dest: Int, sendtag: Int, source: Int,
         recvtag: Int, comm: CommHandle, status: StatusOut,
     ) {
         let request = begin_replace(rt, buf.with(count, datatype), [(dest, sendtag, comm), (source, recvtag, comm)])?;
         set_status(completion::wait(rt, request), status)
     }
     fn MPI_Isendrecv_replace(
-        rt, buf: Address, count: Int, datatype: TypeHandle, dest: Int, sendtag: Int, source: Int,
+        rt, buf: Address, count: Count, datatype: TypeHandle, dest: Int, sendtag: Int, source: Int,
         recvtag: Int, comm: CommHandle, request: Out<RequestHandle>,
     ) {
         request.checked()?.set(begin_replace(rt, buf.with(count, datatype), [(dest, sendtag, comm), (source, recvtag, comm)])?)
@@ -212,19 +215,11 @@ entry! {
         flag.set(found.is_some().into())?;
         message.checked()?.set(set_aside(rt, found))
     }
-    fn MPI_Mrecv(rt, buf: Address, count: Int, datatype: TypeHandle, message: Out<MessageHandle>, status: StatusOut) {
+    fn MPI_Mrecv(rt, buf: Address, count: Count, datatype: TypeHandle, message: Out<MessageHandle>, status: StatusOut) {
         let request = begin_matched(rt, buf.with(count, datatype), message)?;
         set_status(completion::wait(rt, request), status)
     }
-    fn MPI_Imrecv(rt, buf: Address, count: Int, datatype: TypeHandle, message: Out<MessageHandle>, request: Out<RequestHandle>) {
+    fn MPI_Imrecv(rt, buf: Address, count: Count, datatype: TypeHandle, message: Out<MessageHandle>, request: Out<RequestHandle>) {
         request.checked()?.set(begin_matched(rt, buf.with(count, datatype), message)?)
-    }
-
-    fn MPI_Buffer_attach(rt, buffer: Address, size: Int) {
-        buffered::attach(rt, buffer.get(), size)
-    }
-    fn MPI_Buffer_detach(rt, buffer: PointerOut, size: Out<Int>) {
-        let (address, bytes) = buffered::detach(rt).unwrap_or((0, 0));
-        buffer.set(address).and(size.set(bytes as Int))
     }
 }

@@ -3,7 +3,7 @@
 //! Only C can make these values, so holding one is holding the caller's promise that it is valid as
 //! the standard describes. Their methods are therefore safe, and turn a null pointer into an error.
 
-use crate::abi::{Int, Status};
+use crate::abi::{Count, Int, Status};
 use crate::datatype::{Shape, Span, TypeHandle};
 use crate::error::Result;
 use crate::memory::{Buffer, BufferArgs, BufferArgsMut, BufferMut, IN_PLACE, ViewMut};
@@ -26,6 +26,11 @@ pub struct In<T>(*const T);
 impl<T: Copy> In<T> {
     pub fn address(self) -> usize {
         self.0 as usize
+    }
+
+    /// For `convert`, where the caller's promise covers the other type.
+    pub fn cast<U>(self) -> In<U> {
+        In(self.0.cast())
     }
 
     pub fn get(self) -> Result<T> {
@@ -51,6 +56,15 @@ pub struct Out<T>(*mut T);
 impl<T: Copy> Out<T> {
     pub fn address(self) -> usize {
         self.0 as usize
+    }
+
+    /// As `In::cast`.
+    pub fn cast<U>(self) -> Out<U> {
+        Out(self.0.cast())
+    }
+
+    pub fn read_only(self) -> In<T> {
+        In(self.0)
     }
 
     /// Fails now as a later `set` would, for calls that cannot be undone.
@@ -85,7 +99,7 @@ impl<T: Copy> Out<T> {
     }
 
     pub fn to_vec(self, count: usize) -> Result<Vec<T>> {
-        In(self.0).slice(count).map(<[T]>::to_vec)
+        self.read_only().slice(count).map(<[T]>::to_vec)
     }
 }
 
@@ -114,6 +128,14 @@ impl TextOut {
         self.0.set_all(text.iter().copied().chain([0]))?;
         Ok(text.len() as Int)
     }
+
+    /// Writes as much as fits in `room`, if that is any, and then stores there what all of it takes.
+    pub fn set_and_measure(self, text: &[u8], room: Out<Int>) -> Result<()> {
+        if room.get()? > 0 {
+            self.set(text, room.get()? as usize)?;
+        }
+        room.set(text.len() as Int + 1)
+    }
 }
 
 /// `MPI_Status *`, which may be `MPI_STATUS_IGNORE`. Null, which is that constant in Open MPI, is
@@ -123,6 +145,11 @@ impl TextOut {
 pub struct StatusOut(*mut Status);
 
 impl StatusOut {
+    #[inline]
+    pub fn new(pointer: Out<Status>) -> Self {
+        Self(pointer.0)
+    }
+
     /// Leaves `MPI_ERROR` alone, as calls that complete one request must.
     #[inline]
     pub fn set(self, mut status: Status) {
@@ -191,7 +218,7 @@ buffer_address!(Address, BufferMut);
 
 impl ConstAddress {
     #[inline(always)]
-    pub fn with(self, count: Int, datatype: TypeHandle) -> BufferArgs {
+    pub fn with(self, count: Count, datatype: TypeHandle) -> BufferArgs {
         // SAFETY: the caller's promise.
         unsafe { BufferArgs::new(self.0, count, datatype) }
     }
@@ -199,7 +226,7 @@ impl ConstAddress {
 
 impl Address {
     #[inline(always)]
-    pub fn with(self, count: Int, datatype: TypeHandle) -> BufferArgsMut {
+    pub fn with(self, count: Count, datatype: TypeHandle) -> BufferArgsMut {
         // SAFETY: the caller's promise.
         unsafe { BufferArgsMut::new(self.read_only().with(count, datatype)) }
     }

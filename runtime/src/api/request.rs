@@ -1,4 +1,4 @@
-//! Completion, statuses and generalized requests (MPI 3.1 sections 3.7 to 3.9, 12.2 and 12.3).
+//! Completion and generalized requests (MPI 4.1 sections 3.7 to 3.9 and 13.2).
 
 use super::point_to_point::set_status;
 use super::prelude::*;
@@ -6,6 +6,7 @@ use crate::abi::SUCCESS;
 use crate::callback::{CancelFunction, FreeFunction, QueryFunction, RequestCallbacks};
 use crate::completion::{self, Outcome};
 use crate::error::Error;
+use crate::p2p::partitioned;
 use crate::progress;
 use crate::request::{Role, Work};
 use crate::state::State;
@@ -16,7 +17,8 @@ type Canceller = Option<CancelFunction>;
 
 /// An array of requests, and the indices and handles of those that are active.
 struct Batch {
-    array: Out<RequestHandle>,
+    /// `None` if the call leaves the requests as they are.
+    array: Option<Out<RequestHandle>>,
     count: usize,
     indices: Vec<usize>,
     active: Vec<RequestHandle>,
@@ -24,8 +26,16 @@ struct Batch {
 
 impl Batch {
     fn new(rt: &mut Runtime, count: Int, array: Out<RequestHandle>) -> Result<Self> {
+        let batch = Self::to_inspect(rt, count, array.read_only())?;
+        Ok(Self {
+            array: Some(array),
+            ..batch
+        })
+    }
+
+    fn to_inspect(rt: &mut Runtime, count: Int, array: In<RequestHandle>) -> Result<Self> {
         let (count, mut indices, mut active) = (length(count)?, Vec::new(), Vec::new());
-        for (index, handle) in array.to_vec(count)?.into_iter().enumerate() {
+        for (index, &handle) in array.slice(count)?.iter().enumerate() {
             if rt.requests.is_active(handle)? {
                 indices.push(index);
                 active.push(handle);
@@ -33,7 +43,7 @@ impl Batch {
         }
         rt.checker.requests_awaited(rt, &active);
         Ok(Self {
-            array,
+            array: None,
             count,
             indices,
             active,
@@ -56,8 +66,11 @@ impl Batch {
 
     fn retire(&self, rt: &mut Runtime, place: usize) -> Result<Outcome> {
         let mut handle = self.active[place];
+        let Some(array) = self.array else {
+            return Ok(completion::peek(rt, handle));
+        };
         let outcome = completion::retire(rt, &mut handle);
-        self.array.set_at(self.indices[place], handle)?;
+        array.set_at(self.indices[place], handle)?;
         Ok(outcome)
     }
 
@@ -84,6 +97,29 @@ impl Batch {
     fn retire_all(&self, rt: &mut Runtime, statuses: StatusOut) -> Result<()> {
         (0..self.count).for_each(|index| statuses.set_with_error(index, Status::EMPTY));
         self.retire_many(rt, self.indices.iter().copied().zip(0..), statuses)
+    }
+
+    fn test_all(&self, rt: &mut Runtime, flag: Out<Int>, statuses: StatusOut) -> Result<()> {
+        let complete = progress::poll(rt, &mut |state| {
+            self.active.iter().all(|&it| state.requests.is_complete(it))
+        });
+        flag.set(complete.into())?;
+        if complete {
+            self.retire_all(rt, statuses)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn test_any(
+        &self,
+        rt: &mut Runtime,
+        index: Out<Int>,
+        flag: Out<Int>,
+        status: StatusOut,
+    ) -> Result<()> {
+        let (found, error) = self.any(rt, false, index, status)?;
+        flag.set(found.into()).and(error.map_or(Ok(()), Err))
     }
 
     /// False if there are active requests and none is complete.
@@ -146,28 +182,14 @@ fn retire(rt: &mut Runtime, request: Out<RequestHandle>, status: StatusOut) -> R
     request.set(handle).and(set_status(outcome, status))
 }
 
-fn received_bytes(status: In<Status>) -> Result<usize> {
-    if status.address() == 1 {
-        bail!(INVALID_ARGUMENT, "the status is MPI_STATUS_IGNORE");
+/// A thread that waits cannot mark a partition ready, and without `MPI_THREAD_MULTIPLE` no other may.
+#[inline]
+fn wait_for_all(rt: &mut Runtime, handles: &[RequestHandle]) -> Result<()> {
+    if !rt.waiter.threaded {
+        partitioned::require_ready(handles.iter().map(|&handle| &rt.requests[handle]))?;
     }
-    Ok(status.get()?.bytes())
-}
-
-fn elements(objects: &Objects, status: In<Status>, datatype: TypeHandle) -> Result<Option<usize>> {
-    let signature = &objects.datatypes.get(datatype)?.shape.signature;
-    let prefix = signature.prefix(received_bytes(status)?);
-    Ok(prefix.map(|prefix| prefix.elements))
-}
-
-fn set_elements(
-    objects: &Objects,
-    status: Out<Status>,
-    datatype: TypeHandle,
-    count: Count,
-) -> Result<()> {
-    ensure!(count >= 0, INVALID_COUNT, "the count {count} is negative");
-    let (old, shape) = (status.get()?, &objects.datatypes.get(datatype)?.shape);
-    status.set(old.with_bytes(shape.signature.bytes_in(count as usize)))
+    completion::wait_for_all(rt, handles);
+    Ok(())
 }
 
 entry! {
@@ -178,7 +200,7 @@ entry! {
             return Ok(());
         }
         rt.checker.requests_awaited(rt, &[handle]);
-        completion::wait_for_all(rt, &[handle]);
+        wait_for_all(rt, &[handle])?;
         retire(rt, request, status)
     }
     fn MPI_Test(rt, request: Out<RequestHandle>, flag: Out<Int>, status: StatusOut) {
@@ -189,27 +211,32 @@ entry! {
     }
     fn MPI_Waitall(rt, count: Int, requests: Out<RequestHandle>, statuses: StatusOut) {
         let batch = Batch::new(rt, count, requests)?;
-        completion::wait_for_all(rt, &batch.active);
+        wait_for_all(rt, &batch.active)?;
         batch.retire_all(rt, statuses)
     }
     fn MPI_Testall(rt, count: Int, requests: Out<RequestHandle>, flag: Out<Int>, statuses: StatusOut) {
-        let batch = Batch::new(rt, count, requests)?;
-        let complete = progress::poll(rt, &mut |state| batch.active.iter().all(|&handle| state.requests.is_complete(handle)));
-        flag.set(complete.into())?;
-        if complete { batch.retire_all(rt, statuses) } else { Ok(()) }
+        Batch::new(rt, count, requests)?.test_all(rt, flag, statuses)
+    }
+    fn MPI_Request_get_status_all(rt, count: Int, requests: In<RequestHandle>, flag: Out<Int>, statuses: StatusOut) {
+        Batch::to_inspect(rt, count, requests)?.test_all(rt, flag, statuses)
     }
     fn MPI_Waitany(rt, count: Int, requests: Out<RequestHandle>, index: Out<Int>, status: StatusOut) {
         Batch::new(rt, count, requests)?.any(rt, true, index, status)?.1.map_or(Ok(()), Err)
     }
     fn MPI_Testany(rt, count: Int, requests: Out<RequestHandle>, index: Out<Int>, flag: Out<Int>, status: StatusOut) {
-        let (found, error) = Batch::new(rt, count, requests)?.any(rt, false, index, status)?;
-        flag.set(found.into()).and(error.map_or(Ok(()), Err))
+        Batch::new(rt, count, requests)?.test_any(rt, index, flag, status)
+    }
+    fn MPI_Request_get_status_any(rt, count: Int, requests: In<RequestHandle>, index: Out<Int>, flag: Out<Int>, status: StatusOut) {
+        Batch::to_inspect(rt, count, requests)?.test_any(rt, index, flag, status)
     }
     fn MPI_Waitsome(rt, count: Int, requests: Out<RequestHandle>, done: Out<Int>, indices: Out<Int>, statuses: StatusOut) {
         Batch::new(rt, count, requests)?.some(rt, true, done, indices, statuses)
     }
     fn MPI_Testsome(rt, count: Int, requests: Out<RequestHandle>, done: Out<Int>, indices: Out<Int>, statuses: StatusOut) {
         Batch::new(rt, count, requests)?.some(rt, false, done, indices, statuses)
+    }
+    fn MPI_Request_get_status_some(rt, count: Int, requests: In<RequestHandle>, done: Out<Int>, indices: Out<Int>, statuses: StatusOut) {
+        Batch::to_inspect(rt, count, requests)?.some(rt, false, done, indices, statuses)
     }
     fn MPI_Request_free(rt, request: Out<RequestHandle>) {
         completion::free(rt, request.get()?)?;
@@ -223,34 +250,6 @@ entry! {
     }
     fn MPI_Startall(rt, count: Int, requests: Out<RequestHandle>) {
         requests.to_vec(length(count)?)?.into_iter().try_for_each(|request| completion::start(rt, request))
-    }
-
-    fn MPI_Get_count(objects, status: In<Status>, datatype: TypeHandle, count: Out<Int>) {
-        let (bytes, size) = (received_bytes(status)?, objects.datatypes.get(datatype)?.shape.size());
-        count.set(or_undefined(bytes.is_multiple_of(size).then(|| bytes / size.max(1))))
-    }
-    fn MPI_Get_elements(objects, status: In<Status>, datatype: TypeHandle, count: Out<Int>) {
-        count.set(or_undefined(elements(objects, status, datatype)?))
-    }
-    fn MPI_Get_elements_x(objects, status: In<Status>, datatype: TypeHandle, count: Out<Count>) {
-        count.set(elements(objects, status, datatype)?.map_or(UNDEFINED.into(), |count| count as Count))
-    }
-    fn MPI_Test_cancelled(_rt, status: In<Status>, flag: Out<Int>) {
-        received_bytes(status)?;
-        flag.set(status.get()?.cancelled().into())
-    }
-    fn MPI_Status_set_cancelled(_rt, status: Out<Status>, flag: Int) {
-        status.set(status.get()?.with_cancelled(flag != 0))
-    }
-    fn MPI_Status_set_elements(objects, status: Out<Status>, datatype: TypeHandle, count: Int) {
-        set_elements(objects, status, datatype, count.into())
-    }
-    fn MPI_Status_set_elements_x(objects, status: Out<Status>, datatype: TypeHandle, count: Count) {
-        set_elements(objects, status, datatype, count)
-    }
-    // Fortran's five integers are laid out as the C structure is.
-    fn MPI_Status_c2f | MPI_Status_f2c(_rt, from: In<Status>, to: Out<Status>) {
-        to.set(from.get()?)
     }
 
     fn MPI_Grequest_start(rt, query: Querier, free: Freer, cancel: Canceller, extra: Address, request: Out<RequestHandle>) {

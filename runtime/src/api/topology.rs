@@ -1,4 +1,4 @@
-//! Process topologies (MPI 3.1 chapter 7).
+//! Process topologies (MPI 4.1 chapter 8).
 
 use super::prelude::*;
 use crate::comm::Comm;
@@ -46,10 +46,10 @@ fn distributed(objects: &Objects, comm: CommHandle) -> Result<DistributedGraph> 
 }
 
 fn graph_neighbours(objects: &Objects, comm: CommHandle, rank: Int) -> Result<Vec<Int>> {
-    let Graph { index, edges } = graph(objects, comm)?;
-    let rank = objects.comms.get(comm)?.group.check_rank(rank)?;
-    let first = rank.checked_sub(1).map_or(0, |before| index[before]);
-    Ok(edges[first as usize..index[rank] as usize].into())
+    let graph = graph(objects, comm)?;
+    Ok(graph
+        .neighbours(objects.comms.get(comm)?.group.check_rank(rank)?)
+        .into())
 }
 
 fn read_edges(comm: &Comm, count: usize, ranks: In<Int>, weights: In<Int>) -> Result<Vec<Edge>> {
@@ -96,7 +96,7 @@ entry! {
             (length > 0 && rest % length == 0).then(|| rest / length)
         });
         let free = given.iter().filter(|&&length| length == 0).count();
-        let factors = rest.filter(|&rest| rest > 0).and_then(|rest| balanced_factors(rest, free, rest));
+        let factors = rest.filter(|&rest| rest > 0).and_then(|rest| balanced_factors(rest, free));
         let factors = factors.ok_or_else(|| broken!(INVALID_DIMS, "{given:?} cannot be filled to make {nodes}"))?;
         let mut factors = factors.into_iter();
         lengths.set_all(given.iter().filter_map(|&length| if length == 0 { factors.next() } else { Some(length) }))

@@ -1,4 +1,4 @@
-//! Finds bytes that one call both reads and writes, or writes twice (MPI 3.1 sections 2.3 and 5.5).
+//! Finds bytes that one call both reads and writes, or writes twice (MPI 4.1 sections 2.3 and 6.5).
 //!
 //! Buffers may interleave, so only their runs can tell. That is too slow for an ordinary run.
 

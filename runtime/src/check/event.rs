@@ -109,6 +109,17 @@ pub struct RmaTarget {
     pub same_op: bool,
 }
 
+/// What a read or write does to a file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FileUse {
+    /// The same for every opening of one file.
+    pub file: u64,
+    /// The same for the handles from one `MPI_File_open`.
+    pub opening: ContextId,
+    pub writes: bool,
+    pub is_atomic: bool,
+}
+
 /// What a synchronisation call completes.
 #[derive(Clone, Copy, Debug)]
 pub struct Flush {
@@ -195,6 +206,13 @@ pub enum Event {
         key: Key,
     },
     EndExposure(Key),
+
+    /// The rank opens, synchronizes or closes a file.
+    FileSynced(ContextId),
+    FileIssue(OperationId, Site, FileUse),
+    /// With offsets in the file.
+    FileCovers(OperationId, Bytes),
+    FileComplete(OperationId),
 
     /// Adds all that the thread has done or knows of to the key.
     Release(Key),

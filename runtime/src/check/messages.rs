@@ -1,14 +1,16 @@
-//! Logs the order that messages and collectives guarantee (MPI 3.1 sections 3.4 and 5.1), and the
-//! use that they make of the program's buffers.
+//! Logs the order that messages and collectives guarantee (MPI 4.1 sections 3.4 and 6.1), and the
+//! use that they and file accesses make of the program's buffers.
 //!
 //! A collective orders two ranks only where data must pass between them. The runtime's algorithms
 //! send more messages than that, so each request gathers what its messages bring, and hands on or
 //! keeps only what the standard promises.
 
-use super::event::{Event, Key, OperationId, Part, Touch};
+use super::event::{Bytes, Event, FileUse, Key, OperationId, Part, Touch};
+use super::memory::{self, Borrower};
 use super::recorder::{self, Calls, each_run, log};
 use crate::abi::CallName;
 use crate::comm::ContextId;
+use crate::file::{File, FileAccess};
 use crate::group::Process;
 use crate::memory::Buffer;
 use crate::message::{Mode, Outgoing};
@@ -29,16 +31,23 @@ pub struct Traffic {
     active: HashMap<i32, Active>,
     /// By context and tag.
     collectives: HashMap<(u32, i32), Collective>,
+    /// The call and buffers of each collective that is yet to start, or may start again.
+    planned: HashMap<(u32, i32), (CallName, Vec<Given>)>,
     begun: u64,
 }
+
+/// The parts of one buffer, and whether they are read or written.
+pub type Given = (Vec<Buffer>, Part);
 
 struct Active {
     call: CallName,
     /// Counts the requests begun, so that the oldest can be named.
     number: u64,
     role: Role,
-    /// The use of its buffer by a nonblocking send or receive.
-    operation: Option<OperationId>,
+    /// The uses of the program's buffers that last as long as the request, by partition.
+    operations: HashMap<usize, OperationId>,
+    /// For an access to a file, the context of its opening and its number.
+    file: Option<(ContextId, OperationId)>,
     /// Buffers that count as loaded, or with true as stored, on completion: a receive cannot write
     /// before the send has begun.
     touched: Vec<(Buffer, bool)>,
@@ -49,6 +58,8 @@ enum Role {
     Send(Option<Key>),
     Receive,
     Generalized,
+    /// Orders nothing, so far.
+    Local,
     Collective((u32, i32)),
 }
 
@@ -69,6 +80,8 @@ enum Flow {
     ToRoot,
     /// Each message with data stands for a dependence.
     Direct,
+    /// A collective on a file promises no order.
+    Unordered,
 }
 
 impl Traffic {
@@ -80,28 +93,114 @@ impl Traffic {
         }
     }
 
-    /// Notes a request. If a nonblocking call lends it a buffer, logs that as in use until the end.
-    fn activate(
+    /// Notes a request, unless that has been done.
+    fn activate(&mut self, call: CallName, request: RequestHandle) -> &mut Active {
+        self.begun += 1;
+        self.active.entry(request.0).or_insert_with(|| Active {
+            call,
+            number: self.begun,
+            role: Role::Local,
+            operations: HashMap::new(),
+            file: None,
+            touched: Vec::new(),
+        })
+    }
+
+    /// Checks buffers, and logs them as in use until the request ends or the partition arrives.
+    pub fn lend(
         &mut self,
         call: CallName,
         request: RequestHandle,
-        role: Role,
-        lent: Option<(&Buffer, Part)>,
+        partition: usize,
+        buffers: &[Given],
     ) {
-        let operation = lent.filter(|it| lends(call, it.0)).map(|(buffer, part)| {
-            let (id, _) = self.calls.issue(call, None, false);
-            recorder::cover(id, part, buffer, buffer.bytes());
-            id
-        });
-        self.begun += 1;
-        let active = Active {
+        let (id, _) = self.calls.issue(call, None, false);
+        for (parts, part) in buffers {
+            memory::lend(
+                call,
+                Borrower::Operation(id),
+                memory::check(call, parts.iter().map(|it| &**it)),
+            );
+            parts
+                .iter()
+                .for_each(|it| recorder::cover(id, *part, it, it.bytes()));
+        }
+        self.activate(call, request)
+            .operations
+            .insert(partition, id);
+    }
+
+    /// Checks a buffer, and lends it if the call returns before it is done with it. True if so.
+    fn give(
+        &mut self,
+        call: CallName,
+        request: RequestHandle,
+        buffer: &Buffer,
+        part: Part,
+    ) -> bool {
+        let is_lent = is_nonblocking(call) && !buffer.is_scratch();
+        match is_lent {
+            true => self.lend(call, request, 0, &[(vec![buffer.clone()], part)]),
+            false => drop(memory::check(call, [&**buffer])),
+        }
+        is_lent
+    }
+
+    pub fn partition_arrived(&mut self, request: RequestHandle, partition: usize) {
+        log(Event::Acquire(Key::Request(self.me, request.0)));
+        let operation = self
+            .active
+            .get_mut(&request.0)
+            .and_then(|it| it.operations.remove(&partition));
+        operation.into_iter().for_each(recorder::complete_at_origin);
+    }
+
+    pub fn file_accessed(
+        &mut self,
+        call: CallName,
+        file: &File,
+        access: &FileAccess,
+        request: RequestHandle,
+    ) {
+        let FileAccess {
+            buffer,
+            writes,
+            range,
+        } = access;
+        if !self.give(
             call,
-            number: self.begun,
-            role,
-            operation,
-            touched: Vec::new(),
+            request,
+            buffer,
+            if *writes { Part::Source } else { Part::Sink },
+        ) {
+            self.touch(call, buffer, !writes);
+        }
+        let (id, opening) = (self.calls.next_operation(), file.comm.context.get());
+        let usage = FileUse {
+            file: file.identity(),
+            opening,
+            writes: *writes,
+            is_atomic: file.is_atomic.get(),
         };
-        self.active.insert(request.0, active);
+        log(Event::FileIssue(id, self.calls.site(call), usage));
+        file.view().runs(range.clone(), &mut |offset, length| {
+            log(Event::FileCovers(id, Bytes::at(offset, length)))
+        });
+        self.activate(call, request).file = Some((opening, id));
+    }
+
+    /// The call that began a nonblocking access through this handle which is still under way.
+    pub fn unfinished_on(&self, file: &File) -> Option<CallName> {
+        let is_on_file = |it: &&Active| {
+            it.file.is_some_and(|it| it.0 == file.comm.context.get()) && is_nonblocking(it.call)
+        };
+        Some(
+            self.active
+                .values()
+                .filter(is_on_file)
+                .min_by_key(|it| it.number)?
+                .call,
+        )
     }
 
     /// Logs a buffer's use as a load or store.
@@ -121,7 +220,7 @@ impl Traffic {
 
     fn touch_on_completion(&mut self, request: RequestHandle, buffer: &Buffer, writes: bool) {
         let active = self.active.get_mut(&request.0);
-        if let Some(active) = active.filter(|it| it.operation.is_none() && !buffer.is_scratch()) {
+        if let Some(active) = active.filter(|it| it.operations.is_empty() && !buffer.is_scratch()) {
             active.touched.push((buffer.clone(), writes));
         }
     }
@@ -131,13 +230,17 @@ impl Traffic {
         if let Some(collective) = self.collectives.get(&(message.context.0, message.tag)) {
             self.touch_on_completion(collective.request, buffer, false);
         } else if message.context.is_point_to_point() {
-            if !lends(call, buffer) && !buffer.is_scratch() {
+            // Partitions are lent one by one.
+            if !message.context.is_partitioned()
+                && !self.give(call, request, buffer, Part::Source)
+                && !buffer.is_scratch()
+            {
                 self.touch(call, buffer, false);
             }
             // Nothing else is sent between this and `message_sent`.
             let reply = Key::Reply(self.me, self.tokens | SYNCHRONOUS);
             let role = Role::Send((message.mode == Mode::Synchronous).then_some(reply));
-            self.activate(call, request, role, Some((buffer, Part::Source)));
+            self.activate(call, request).role = role;
         }
     }
 
@@ -155,9 +258,18 @@ impl Traffic {
         token
     }
 
-    pub fn receive_started(&mut self, call: CallName, request: RequestHandle, buffer: &Buffer) {
+    pub fn receive_started(
+        &mut self,
+        call: CallName,
+        request: RequestHandle,
+        buffer: &Buffer,
+        context: ContextId,
+    ) {
         log(Event::Release(Key::Request(self.me, request.0)));
-        self.activate(call, request, Role::Receive, Some((buffer, Part::Sink)));
+        if !context.is_partitioned() {
+            self.give(call, request, buffer, Part::Sink);
+        }
+        self.activate(call, request).role = Role::Receive;
     }
 
     pub fn message_matched(
@@ -174,7 +286,9 @@ impl Traffic {
             if collective.flow == Flow::FromRoot {
                 log(Event::Drop(to));
             }
-            if header.total > 0 || collective.flow == Flow::Barrier {
+            if header.total > 0 && collective.flow != Flow::Unordered
+                || collective.flow == Flow::Barrier
+            {
                 log(Event::Pass { from, to });
             }
         } else if ContextId(header.context).is_point_to_point() {
@@ -190,11 +304,25 @@ impl Traffic {
         self.touch_on_completion(request, &buffer.slice(0, filled), true);
     }
 
+    pub fn collective_planned(&mut self, call: CallName, name: (u32, i32), buffers: Vec<Given>) {
+        self.planned.insert(name, (call, buffers));
+    }
+
     pub fn collective_started(&mut self, call: CallName, request: RequestHandle, name: (u32, i32)) {
-        let flow = match *call {
+        let (planner, buffers) = self.planned.remove(&name).unwrap_or((call, Vec::new()));
+        if is_nonblocking(call) && !buffers.is_empty() {
+            self.lend(call, request, 0, &buffers);
+        }
+        if planner.ends_with("_init") {
+            self.planned.insert(name, (planner, buffers));
+        }
+        let flow = match planner.trim_end_matches("_init") {
             "MPI_Bcast" | "MPI_Ibcast" => Flow::FromRoot,
             "MPI_Reduce" | "MPI_Ireduce" => Flow::ToRoot,
             "MPI_Barrier" | "MPI_Ibarrier" => Flow::Barrier,
+            // Every MPI has ranks wait for each other in these two, and programs count on it.
+            "MPI_File_open" | "MPI_File_close" => Flow::Direct,
+            other if other.starts_with("MPI_File_") => Flow::Unordered,
             _ => Flow::Direct,
         };
         log(Event::Release(Key::Request(self.me, request.0)));
@@ -204,12 +332,12 @@ impl Traffic {
             received_last: false,
         };
         self.collectives.insert(name, collective);
-        self.activate(call, request, Role::Collective(name), None);
+        self.activate(call, request).role = Role::Collective(name);
     }
 
     pub fn generalized_completed(&mut self, request: RequestHandle) {
         log(Event::Release(Key::Request(self.me, request.0)));
-        self.activate(&"MPI_Grequest_start", request, Role::Generalized, None);
+        self.activate(&"MPI_Grequest_start", request).role = Role::Generalized;
     }
 
     /// The program may learn by other means that a freed request is complete, so that buffer counts
@@ -221,6 +349,7 @@ impl Traffic {
         let own = Key::Request(self.me, request.0);
         let (key, orders) = match active.role {
             Role::Send(reply) => (reply, true),
+            Role::Local => (None, false),
             Role::Receive | Role::Generalized => (Some(own), true),
             Role::Collective(name) => {
                 let orders = |it: Collective| it.flow != Flow::ToRoot || it.received_last;
@@ -236,8 +365,13 @@ impl Traffic {
             }
             log(Event::Drop(key));
         }
-        if let Some(id) = active.operation {
-            log(Event::CompleteAtOrigin(id));
+        let mut operations = Vec::from_iter(active.operations.into_values());
+        operations.sort_by_key(|id| id.0);
+        operations
+            .into_iter()
+            .for_each(recorder::complete_at_origin);
+        if let Some((_, id)) = active.file {
+            log(Event::FileComplete(id));
         }
         for (buffer, writes) in active.touched {
             self.touch(call, &buffer, writes);
@@ -250,7 +384,10 @@ impl Traffic {
     }
 }
 
-/// Whether a call leaves a buffer of the program's in use when it returns.
-fn lends(call: CallName, buffer: &Buffer) -> bool {
-    (call.starts_with("MPI_I") || call.starts_with("MPI_Start")) && !buffer.is_scratch()
+/// Whether a call leaves its buffers in use when it returns.
+fn is_nonblocking(call: CallName) -> bool {
+    ["MPI_I", "MPI_Start", "MPI_File_i"]
+        .iter()
+        .any(|start| call.starts_with(start))
+        || call.ends_with("_begin")
 }

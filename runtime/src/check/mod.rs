@@ -5,13 +5,14 @@
 //!   log as `event`s the order that it guarantees. `program` takes in loads, stores and threads.
 //! - The `recorder` of each rank writes to one `log`, which the `monitor` in the launcher feeds to
 //!   the `analysis`. That answers only through `stale`, to find out which reads poll.
-//! - `aliasing` compares the buffers of one call.
+//! - `aliasing` compares the buffers of one call, and `memory` each with the object that it lies in.
 
 mod aliasing;
 mod analysis;
 mod event;
 #[allow(unsafe_code)]
 mod log;
+mod memory;
 mod messages;
 mod monitor;
 mod one_sided;
@@ -26,7 +27,9 @@ pub use monitor::Monitor;
 
 use crate::abi::{CallName, Int};
 use crate::comm::ContextId;
-use crate::error::{Errhandler, Error, Failure, Result, other_failure};
+use crate::datatype::{Shape, Span};
+use crate::error::{Error, Failure, Result, other_failure};
+use crate::file::{File, FileAccess};
 use crate::group::Process;
 use crate::heap::Mapping;
 use crate::hooks::Checker;
@@ -40,8 +43,9 @@ use crate::state::State;
 use crate::window::{Flavor, Operation, SyncCall, Window};
 use crate::world::World;
 use crate::{random, report, settings};
-use event::{Bytes, Event, Key};
-use messages::Traffic;
+use event::{Bytes, Event, Key, Part};
+use memory::Borrower;
+use messages::{Given, Traffic};
 use one_sided::Deferred;
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -59,6 +63,9 @@ struct RankChecker {
     /// The doorbell's token at the last `blocked`. A rank sleeps only if it sees the same one twice.
     armed: Cell<Option<WaitToken>>,
     has_tolerated: Cell<bool>,
+    has_finalized: Cell<bool>,
+    /// The buffers of the current call, in case it plans a collective.
+    given: RefCell<Vec<Given>>,
 }
 
 /// Begins to check this rank, and waits for its first turn.
@@ -78,16 +85,32 @@ pub fn start(world: World, me: Process) -> Result<&'static dyn Checker> {
         traffic: Traffic::new(calls, me).into(),
         armed: Cell::new(None),
         has_tolerated: Cell::new(false),
+        has_finalized: Cell::new(false),
+        given: RefCell::default(),
     })))
 }
 
+/// Checks memory that other ranks may now reach, and has the program report its accesses to it.
+fn expose(call: CallName, view: View) -> Vec<memory::Object> {
+    recorder::watch(Bytes::at(view.address(), view.len()), recorder::WINDOW);
+    memory::check(
+        call,
+        [&Span::new(view.address(), view.len(), Shape::byte())],
+    )
+}
+
 impl Checker for RankChecker {
-    fn call_begins(&self) {
+    fn call_begins(&self, call: CallName) {
         recorder::finish_loads(true);
+        memory::verify_loans(call);
         match recorder::turns() {
             Some(turns) => turns.before_call(),
+            None if self.has_finalized.get() => {
+                recorder::stop_scheduling("MPI has been started again")
+            }
             None => recorder::stop_scheduling(THREADS_CALL),
         }
+        self.given.borrow_mut().clear();
     }
 
     /// A broken rule is reported even if the program handles it.
@@ -99,7 +122,7 @@ impl Checker for RankChecker {
 
     /// Where the error would end the job, it is reported and the job goes on, to find races too.
     fn tolerate(&self, call: CallName, window: &Window, error: Error) -> Result<()> {
-        if window.errhandler.get() != Errhandler::Fatal {
+        if !window.errhandler.get().ends_job() {
             return Err(error);
         }
         if !self.has_tolerated.replace(true) {
@@ -108,7 +131,7 @@ impl Checker for RankChecker {
         Ok(())
     }
 
-    fn finalizing(&self) -> Result<()> {
+    fn finalizing(&self, state: &State) -> Result<()> {
         if let Some(target) = self.deferred.borrow().unfinished() {
             bail!(
                 UNFINISHED,
@@ -121,10 +144,18 @@ impl Checker for RankChecker {
                 "a request from {call} has been neither completed nor freed"
             );
         }
+        if let Some(file) = state.objects.files.values().next() {
+            bail!(
+                UNFINISHED,
+                "the file {} has not been closed",
+                file.path.display()
+            );
+        }
         Ok(())
     }
 
     fn finalized(&self) {
+        self.has_finalized.set(true);
         recorder::stop();
     }
 
@@ -160,26 +191,51 @@ impl Checker for RankChecker {
         recorder::turns().inspect(|turns| turns.after_polling());
     }
 
-    fn block_mapped(&self, block: &Mapping, is_mapped: bool) {
-        recorder::log_mapping(block, is_mapped);
+    fn block_mapped(&self, block: &Mapping, length: Option<usize>) {
+        memory::note_allocation(block.address(), length);
+        recorder::log_mapping(block, length.is_some());
     }
 
-    fn memory_exposed(&self, memory: View) {
-        recorder::watch(Bytes::at(memory.address(), memory.len()), recorder::WINDOW);
+    fn memory_exposed(&self, call: CallName, memory: View) {
+        expose(call, memory);
     }
 
-    fn buffers_given(&self, inputs: &[Buffer], outputs: &[BufferMut]) -> Result<()> {
+    fn buffers_given(
+        &self,
+        call: CallName,
+        inputs: &[Buffer],
+        outputs: &[BufferMut],
+    ) -> Result<()> {
+        let outputs = Vec::from_iter(outputs.iter().map(BufferMut::read_only));
+        for parts in [inputs, &outputs] {
+            memory::check(call, parts.iter().map(|it| &**it));
+        }
         aliasing::check(
             inputs.iter().map(|it| &**it),
-            outputs.iter().map(|it| &***it),
-        )
+            outputs.iter().map(|it| &**it),
+        )?;
+        self.given
+            .borrow_mut()
+            .extend([(inputs.into(), Part::Source), (outputs, Part::Sink)]);
+        Ok(())
     }
 
-    fn window_created(&self, window: &Window) {
-        window.mappings().for_each(|it| self.block_mapped(it, true));
+    fn window_created(&self, call: CallName, window: &Window) {
+        window
+            .mappings()
+            .for_each(|it| recorder::log_mapping(it, true));
         for (rank, member) in window.members.iter().enumerate() {
-            if rank == window.rank || window.attribute_values.flavor == Flavor::Shared {
-                self.memory_exposed(member.memory.addressable());
+            let view = member.memory.addressable();
+            match window.attribute_values.flavor {
+                Flavor::Create if rank == window.rank => {
+                    memory::lend(call, Borrower::Window(window.context), expose(call, view))
+                }
+                Flavor::Allocate if rank == window.rank && view.len() > 0 => {
+                    memory::note_allocation(view.address(), Some(view.len()));
+                    expose(call, view);
+                }
+                Flavor::Shared => drop(expose(call, view)),
+                _ => {}
             }
         }
     }
@@ -190,8 +246,8 @@ impl Checker for RankChecker {
         op: Operation,
         request: Option<RequestHandle>,
     ) -> Result<()> {
-        if op.source.is_some() {
-            self.buffers_given(op.source.as_slice(), op.result.as_slice())?;
+        if let Some((source, result)) = op.source.as_ref().zip(op.result.as_ref()) {
+            aliasing::check([&**source].into_iter(), [&***result].into_iter())?;
         }
         self.deferred.borrow_mut().issue(state, op, request)
     }
@@ -202,6 +258,12 @@ impl Checker for RankChecker {
 
     fn after_sync(&self, window: &Window, call: SyncCall) {
         self.deferred.borrow_mut().after_sync(window, call);
+        if matches!(call, SyncCall::Free) {
+            memory::end_loan(Borrower::Window(window.context));
+            if window.attribute_values.flavor == Flavor::Allocate {
+                memory::note_allocation(window.own().memory.base(), None);
+            }
+        }
     }
 
     fn send_started(&self, call: CallName, request: RequestHandle, message: &Outgoing) {
@@ -212,9 +274,9 @@ impl Checker for RankChecker {
 
     /// No send is buffered unless the program asks. That holds for a collective's too, as any
     /// collective may wait for the other ranks.
-    fn message_sent(&self, message: &Outgoing) -> (u32, bool) {
+    fn message_sent(&self, message: &Outgoing) -> Option<(u32, bool)> {
         let token = self.traffic.borrow_mut().message_sent(message);
-        (token, message.mode != Mode::Buffered)
+        Some((token, message.mode != Mode::Buffered))
     }
 
     fn receive_started(
@@ -227,7 +289,7 @@ impl Checker for RankChecker {
         if context.is_point_to_point() {
             self.traffic
                 .borrow_mut()
-                .receive_started(call, request, buffer);
+                .receive_started(call, request, buffer, context);
         }
     }
 
@@ -245,6 +307,57 @@ impl Checker for RankChecker {
 
     fn message_probed(&self, sender: Process, header: &Header) {
         recorder::log(Event::Acquire(Key::Message(sender, header.token)));
+    }
+
+    fn partition_lent(
+        &self,
+        call: CallName,
+        request: RequestHandle,
+        index: usize,
+        part: &dyn Fn() -> Buffer,
+        writes: bool,
+    ) {
+        let given = (vec![part()], if writes { Part::Sink } else { Part::Source });
+        self.traffic
+            .borrow_mut()
+            .lend(call, request, index, &[given]);
+    }
+
+    fn partition_arrived(&self, request: RequestHandle, index: usize) {
+        self.traffic.borrow_mut().partition_arrived(request, index);
+    }
+
+    fn file_accessed(
+        &self,
+        call: CallName,
+        file: &File,
+        access: &FileAccess,
+        request: RequestHandle,
+    ) {
+        self.traffic
+            .borrow_mut()
+            .file_accessed(call, file, access, request);
+    }
+
+    fn file_settled(&self, call: CallName, file: &File, synchronizes: bool) {
+        if let Some(begun) = self.traffic.borrow().unfinished_on(file) {
+            self.error_handled(
+                call,
+                &broken!(
+                    FILE_IN_USE,
+                    "a request from {begun} on the file has not been completed"
+                ),
+            );
+        }
+        if synchronizes {
+            recorder::log(Event::FileSynced(file.comm.context.get()));
+        }
+    }
+
+    fn collective_planned(&self, call: CallName, context: ContextId, tag: Int) {
+        self.traffic
+            .borrow_mut()
+            .collective_planned(call, (context.0, tag), self.given.take());
     }
 
     fn collective_started(&self, call: CallName, request: RequestHandle, id: ContextId, tag: Int) {

@@ -153,6 +153,7 @@ impl Names {
         let rule = match finding.conflict {
             Conflict::Overlap => &rules::OVERLAPPING_ENTRIES,
             Conflict::Accumulates(_) => &rules::CONFLICTING_ACCUMULATES,
+            _ if matches!(main.kind, Kind::File(_)) => &rules::FILE_RACE,
             _ if main.is_at_target() || other.is_at_target() => &rules::WINDOW_RACE,
             _ if is_message(main) => &rules::MESSAGE_BUFFER_RACE,
             _ => &rules::ORIGIN_BUFFER_RACE,
@@ -172,7 +173,12 @@ impl Names {
             }
             Conflict::Race | Conflict::RaceUnlessPolling(_) => {
                 let (verb, advice) = (verb(other), self.advice(finding));
-                format!("it {what_it_does} while {other_access} {verb} the same memory; {advice}")
+                let same = if matches!(main.kind, Kind::File(_)) {
+                    "bytes"
+                } else {
+                    "memory"
+                };
+                format!("it {what_it_does} while {other_access} {verb} the same {same}; {advice}")
             }
         };
         let (rank, name, section, at) = (main.process.0, rule.name, rule.section, self.at(main));
@@ -181,12 +187,21 @@ impl Names {
             false => "undefined result",
         };
         format!(
-            "mpi[{rank}]: {verdict}: {name} in {function} (MPI 3.1 section {section}){at}: {text}"
+            "mpi[{rank}]: {verdict}: {name} in {function} (MPI 4.1 section {section}){at}: {text}"
         )
     }
 
     fn advice(&self, Finding { earlier, later, .. }: &Finding) -> &'static str {
         match earlier.kind {
+            Kind::File(one)
+                if matches!(later.kind, Kind::File(other) if other.opening == one.opening)
+                    && earlier.process == later.process =>
+            {
+                "complete the request first"
+            }
+            Kind::File(_) => {
+                "between the two, call MPI_File_sync, synchronize the ranks, and call MPI_File_sync again"
+            }
             Kind::Message { .. } if earlier.actor == later.actor => "complete the request first",
             Kind::Origin { .. } if earlier.actor == later.actor => {
                 "complete the first at its origin before the second begins, as with a flush, an unlock or a fence"
@@ -215,6 +230,9 @@ fn what_it_does(access: &Access, finding: &Finding) -> String {
         (Kind::Target(rma), Some(bytes)) => {
             let (first, last) = (bytes.start, bytes.end - 1);
             format!("bytes {first} to {last} of the window of {}", rma.target)
+        }
+        (Kind::File(_), Some(bytes)) => {
+            format!("bytes {} to {} of the file", bytes.start, bytes.end - 1)
         }
         (Kind::Target(rma), None) => format!("the window of {}", rma.target),
         _ => "its local buffer".into(),

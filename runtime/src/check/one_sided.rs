@@ -1,7 +1,8 @@
 //! Holds one-sided operations back until the call that must complete them, and logs the order that
-//! each synchronisation call guarantees (MPI 3.1 sections 11.5 and 11.7).
+//! each synchronisation call guarantees (MPI 4.1 sections 12.5 and 12.7).
 
 use super::event::{Epoch, Event, Flush, Key, OperationId, Part, RmaTarget, Site, Word};
+use super::memory::{self, Borrower};
 use super::recorder::{self, Calls, cover, each_run, log};
 use super::stale;
 use crate::abi::MODE_NOPUT;
@@ -126,7 +127,7 @@ impl Pending {
     }
 }
 
-/// Whether the hint `accumulate_ordering` (section 11.7.2) names an order, such as `raw`.
+/// Whether the hint `accumulate_ordering` (section 12.7.2) names an order, such as `raw`.
 fn promises(window: &Window, order: &str) -> bool {
     let info = window.info.borrow();
     String::from_utf8_lossy(info.get(b"accumulate_ordering").unwrap_or_default()).contains(order)
@@ -192,7 +193,7 @@ impl Queue {
 
 /// An operation that only reads is over at the target too, once its result has come.
 fn log_origin_completion(id: OperationId, action: Action) {
-    log(Event::CompleteAtOrigin(id));
+    recorder::complete_at_origin(id);
     if !action.writes() {
         log(Event::CompleteAtTarget(id));
     }
@@ -232,7 +233,7 @@ impl Deferred {
         }
     }
 
-    /// Compares an update with what its target asserted when it opened the epoch (section 11.5.5).
+    /// Compares an update with what its target asserted when it opened the epoch (section 12.5.5).
     fn check_no_put(&self, window: &Window, target: usize) -> Result<()> {
         let odd = self.odd_fences.get(&window.context) == Some(&true);
         let (epoch, call) = match window.members[target].epoch.get() {
@@ -255,7 +256,7 @@ impl Deferred {
         request: Option<RequestHandle>,
     ) -> Result<()> {
         let (target, action) = (&operation.target, operation.action);
-        let (window, memory) = (target.window(), &operation.member().memory);
+        let (window, theirs) = (target.window(), &operation.member().memory);
         if action.writes() && target.len() > 0 {
             self.check_no_put(window, target.rank())?;
         }
@@ -263,13 +264,13 @@ impl Deferred {
         let is_same_op = || window.info.borrow().get(b"accumulate_ops") == Some(b"same_op");
         let rma = RmaTarget {
             window: window.context,
-            target: memory.owner(),
+            target: theirs.owner(),
             action,
-            space: match memory.is_mapped() {
+            space: match theirs.is_mapped() {
                 true => state.transport.me,
-                false => memory.owner(),
+                false => theirs.owner(),
             },
-            base: (!is_dynamic).then_some(memory.base() as u64),
+            base: (!is_dynamic).then_some(theirs.base() as u64),
             same_op: action.is_atomic() && is_same_op(),
         };
         let (id, site) = self.calls.issue(state.call, Some(rma), request.is_some());
@@ -278,6 +279,18 @@ impl Deferred {
         }
         if let Some(buffer) = &operation.result {
             cover(id, Part::Sink, buffer, target.len());
+        }
+        for buffer in operation
+            .source
+            .iter()
+            .chain(&operation.compare)
+            .chain(operation.result.as_deref())
+        {
+            memory::lend(
+                state.call,
+                Borrower::Operation(id),
+                memory::check(state.call, [&**buffer]),
+            );
         }
         let part = Part::Target;
         each_run(target.span(), target.len(), |bytes| {
@@ -354,6 +367,9 @@ impl Deferred {
 
     pub fn request_ended(&mut self, request: RequestHandle, seen: bool) {
         if let Some(open) = self.requests.remove(&request.0) {
+            if seen {
+                memory::end_loan(Borrower::Operation(open.id));
+            }
             log(Event::RequestEnded { id: open.id, seen });
         }
     }

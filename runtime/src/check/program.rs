@@ -2,6 +2,7 @@
 //! `mpirepro check` links their callers into the program. Outside `check` they do nothing.
 
 use super::event::{Bytes, Event, Key, Touch};
+use super::memory::{FIND_BLOCK, HeapBlock};
 use super::recorder::{self, THREADS_MERGED, WATCHED};
 use crate::memory::ViewMut;
 use std::sync::atomic::Ordering::Relaxed;
@@ -20,6 +21,12 @@ static THREADS: AtomicU32 = AtomicU32::new(0);
 unsafe extern "C" fn mpirepro_check_register(table: *const AtomicU8, length: usize) {
     // SAFETY: the caller's promise.
     WATCHED.get_or_init(|| unsafe { std::slice::from_raw_parts(table, length) });
+}
+
+/// `find` fills in the block of the program's heap that holds an address, and says whether there is one.
+#[unsafe(no_mangle)]
+extern "C" fn mpirepro_check_register_heap(find: extern "C" fn(usize, &mut HeapBlock) -> bool) {
+    FIND_BLOCK.get_or_init(|| find);
 }
 
 /// # Safety

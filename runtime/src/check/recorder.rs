@@ -4,6 +4,7 @@ use super::event::{
     Bytes, Entry, Event, OperationId, Part, Reader, RmaTarget, Site, Text, Touch, Word,
 };
 use super::log::Area;
+use super::memory::{self, Borrower};
 use super::scheduler::Turns;
 use super::stale::{self, Hold};
 use crate::datatype::Span;
@@ -329,6 +330,12 @@ pub fn cover(id: OperationId, part: Part, buffer: &Span, length: usize) {
     });
 }
 
+/// The operation is done with its local buffers.
+pub fn complete_at_origin(id: OperationId) {
+    memory::end_loan(Borrower::Operation(id));
+    log(Event::CompleteAtOrigin(id));
+}
+
 /// Logs which part of the shared heap a mapping's addresses stand for, or that they no longer do.
 pub fn log_mapping(mapping: &Mapping, is_mapped: bool) {
     if let Some((pages, offset)) = mapping.shared_pages() {
@@ -355,8 +362,7 @@ impl Calls {
         rma: Option<RmaTarget>,
         has_request: bool,
     ) -> (OperationId, Site) {
-        self.operations.update(|count| count + 1);
-        let (id, site) = (OperationId(self.operations.get()), self.site(name));
+        let (id, site) = (self.next_operation(), self.site(name));
         log(Event::Issue {
             id,
             site,
@@ -364,6 +370,11 @@ impl Calls {
             has_request,
         });
         (id, site)
+    }
+
+    pub fn next_operation(&self) -> OperationId {
+        self.operations.update(|count| count + 1);
+        OperationId(self.operations.get())
     }
 
     /// Where the current call comes from.

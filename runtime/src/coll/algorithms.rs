@@ -9,6 +9,8 @@ use crate::comm::Comm;
 use crate::error::Result;
 use crate::memory::{Buffer, BufferMut};
 use crate::op::Reduction;
+use crate::plan::Step;
+use crate::topology::Neighbours;
 
 /// A rank's part in a rooted collective.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,8 +68,7 @@ impl Plan {
 
     /// `right = left op right`, once the messages so far are complete.
     fn combine(&mut self, reduction: Reduction, left: &Buffer, right: &BufferMut) {
-        let (left, right) = (left.clone(), right.clone());
-        self.then(move |rt| reduction.apply(rt, &left, &right));
+        self.then(Step::Combine(reduction, left.clone(), right.clone()));
     }
 
     pub fn barrier(&mut self, nothing: &BufferMut) {
@@ -146,6 +147,37 @@ impl Plan {
         for rank in peers {
             if !self.is_me(rank) {
                 self.send(&outgoing[rank], rank);
+            }
+        }
+    }
+
+    pub fn alltoall_in_place(&mut self, parts: &[BufferMut]) {
+        let copy_of = |part: &BufferMut| {
+            let copy = BufferMut::packed_scratch(part.count, &part.shape);
+            self.copy(part, &copy);
+            copy.read_only()
+        };
+        let outgoing = Vec::from_iter(parts.iter().map(copy_of));
+        self.alltoall(&outgoing, parts);
+    }
+
+    /// Each block goes to, or comes from, the neighbour in the same place.
+    pub fn exchange_with_neighbours(
+        &mut self,
+        neighbours: &Neighbours,
+        outgoing: &[Buffer],
+        incoming: &[BufferMut],
+    ) {
+        for (&source, block) in neighbours.sources.iter().zip(incoming) {
+            if source != PROC_NULL {
+                self.receive(block, source as usize);
+            }
+        }
+        // One rank may be the neighbour on both sides of a grid's dimension, and expects first
+        // what was sent upwards (section 8.6.1).
+        for place in (0..outgoing.len()).map(|place| place ^ usize::from(neighbours.are_paired)) {
+            if neighbours.destinations[place] != PROC_NULL {
+                self.send(&outgoing[place], neighbours.destinations[place] as usize);
             }
         }
     }

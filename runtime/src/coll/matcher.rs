@@ -25,7 +25,10 @@ pub fn match_call(
         function: sys::padded_text(state.call.as_bytes()),
     };
     let slots = &state.transport.world.header.collectives;
-    let index = (context.0 / 4).wrapping_mul(101).wrapping_add(sequence) as usize % slots.len();
+    let index = (context.0 / ContextId::KINDS)
+        .wrapping_mul(101)
+        .wrapping_add(sequence) as usize
+        % slots.len();
     let first = slots[index].call.with(sys::back_off, |first| {
         if (first.context, first.sequence) != (own.context, sequence) || first.function[0] == 0 {
             *first = own;

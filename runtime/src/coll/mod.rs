@@ -1,41 +1,27 @@
-//! Collectives (MPI 3.1 chapter 5). Each is planned as rounds of messages and local steps, which
+//! Collectives (MPI 4.1 chapter 6). Each is planned as rounds of messages and local steps, which
 //! progress then works through, so the blocking and nonblocking forms are one.
 
 mod algorithms;
 mod matcher;
 
+pub use crate::plan::Plan;
 pub use algorithms::Root;
 pub use matcher::match_call;
 
 use crate::abi::Int;
 use crate::comm::{Comm, ContextId};
-use crate::error::{Errhandler, Error, Result};
+use crate::error::{Error, Result};
 use crate::group::list_ranks;
 use crate::memory::{Buffer, BufferMut};
-use crate::message::{Mode, Route};
+use crate::message::Mode;
 use crate::op::Reduction;
+use crate::plan::Step;
 use crate::request::{RequestHandle, Work};
 use crate::state::{Runtime, State};
 use crate::world::CollectiveArguments;
 use crate::{completion, p2p, report};
 use std::collections::VecDeque;
 use std::rc::Rc;
-
-enum Step {
-    Send(Buffer, usize),
-    Receive(BufferMut, usize),
-    /// Waits for every message begun so far.
-    Join,
-    Copy(Buffer, BufferMut),
-    Local(Box<dyn FnOnce(&mut Runtime)>),
-}
-
-pub struct Plan {
-    comm: Rc<Comm>,
-    context: ContextId,
-    tag: Int,
-    steps: VecDeque<Step>,
-}
 
 /// A plan under way.
 pub struct Schedule {
@@ -69,43 +55,9 @@ impl Plan {
             };
             match_call(state, context, sequence, arguments)?;
         }
-        Ok(Self::among(comm, context, sequence as Int & Int::MAX))
-    }
-
-    /// For an exchange in which only some members take part.
-    pub fn among(comm: &Rc<Comm>, context: ContextId, tag: Int) -> Self {
-        Self {
-            comm: comm.clone(),
-            context,
-            tag,
-            steps: VecDeque::new(),
-        }
-    }
-
-    pub fn send(&mut self, buffer: &Buffer, rank: usize) {
-        self.steps.push_back(Step::Send(buffer.clone(), rank));
-    }
-
-    pub fn receive(&mut self, buffer: &BufferMut, rank: usize) {
-        self.steps.push_back(Step::Receive(buffer.clone(), rank));
-    }
-
-    fn join(&mut self) {
-        self.steps.push_back(Step::Join);
-    }
-
-    fn copy(&mut self, from: &Buffer, to: &BufferMut) {
-        self.steps.push_back(Step::Copy(from.clone(), to.clone()));
-    }
-
-    /// Runs `step` once every message so far is complete.
-    pub fn then(&mut self, step: impl FnOnce(&mut Runtime) + 'static) {
-        self.join();
-        self.steps.push_back(Step::Local(Box::new(step)));
-    }
-
-    fn route(&self) -> Route {
-        Route::new(self.comm.clone(), self.context, self.tag)
+        let tag = sequence as Int & Int::MAX;
+        state.checker.collective_planned(state.call, context, tag);
+        Ok(Self::among(comm, context, tag))
     }
 }
 
@@ -117,8 +69,8 @@ impl Schedule {
             if matches!(step, Step::Join) && !self.retire_pending(rt) {
                 self.plan.steps.push_front(step);
                 // With a fatal handler, the others may be waiting on a mismatch that is already known.
-                if let (Some(error), Errhandler::Fatal) =
-                    (&self.error, self.plan.comm.errhandler.get())
+                if let Some(error) = &self.error
+                    && self.plan.comm.errhandler.get().ends_job()
                 {
                     report::fatal(error, rt.call);
                 }
@@ -149,7 +101,8 @@ impl Schedule {
                 self.pending.push(p2p::begin_receive(rt, message));
             }
             Step::Copy(from, to) => copy_own_part(&from, &to)?,
-            Step::Local(step) => step(rt),
+            Step::Combine(reduction, left, right) => reduction.apply(rt, &left, &right),
+            Step::Adopt(comm, chosen) => comm.set_context(ContextId(chosen.to_words()[0] as u32)),
         }
         Ok(())
     }
@@ -183,11 +136,17 @@ fn copy_own_part(from: &Buffer, to: &BufferMut) -> Result<()> {
     Ok(())
 }
 
-pub fn begin(rt: &mut Runtime, mut plan: Plan) -> RequestHandle {
+pub fn begin(rt: &mut Runtime, plan: Plan) -> RequestHandle {
+    let request = rt.requests.add(None, Some(plan.comm.clone()));
+    start(rt, request, plan);
+    request
+}
+
+pub fn start(rt: &mut Runtime, request: RequestHandle, mut plan: Plan) {
     plan.join();
-    let (checker, comm) = (rt.checker, Some(plan.comm.clone()));
-    let request = rt.requests.add(Some(Work::Collective), comm);
-    checker.collective_started(rt.call, request, plan.context, plan.tag);
+    rt.requests[request].work = Some(Work::Collective);
+    rt.checker
+        .collective_started(rt.call, request, plan.context, plan.tag);
     let schedule = Schedule {
         plan,
         request,
@@ -195,7 +154,6 @@ pub fn begin(rt: &mut Runtime, mut plan: Plan) -> RequestHandle {
         error: None,
     };
     schedule.advance(rt);
-    request
 }
 
 pub fn run(rt: &mut Runtime, plan: Plan) -> Result<()> {

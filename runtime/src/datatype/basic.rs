@@ -1,5 +1,7 @@
 //! The predefined datatypes.
 
+use super::TypeHandle;
+
 /// How an element's bytes are read in a reduction.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
@@ -12,6 +14,9 @@ pub enum Number {
     ExtendedComplex,
     /// Fortran's 16-byte real, and its complex.
     Quad,
+    QuadComplex,
+    /// Can be moved, but not reduced.
+    Half,
     Logical,
     Byte,
     /// A value and an index, for `MPI_MINLOC` and `MPI_MAXLOC`, by the handles of their types.
@@ -122,11 +127,14 @@ const ALL: &[Description] = &[
     plain(0x4c00_102b, "MPI_REAL16", Quad),
     plain(0x4c00_0828, "MPI_COMPLEX8", Complex),
     plain(0x4c00_102a, "MPI_COMPLEX16", Complex),
-    plain(0x4c00_202c, "MPI_COMPLEX32", Quad),
+    plain(0x4c00_202c, "MPI_COMPLEX32", QuadComplex),
     plain(0x4c00_012d, "MPI_INTEGER1", Signed),
     plain(0x4c00_022f, "MPI_INTEGER2", Signed),
     plain(0x4c00_0430, "MPI_INTEGER4", Signed),
     plain(0x4c00_0831, "MPI_INTEGER8", Signed),
+    plain(0x4c00_1032, "MPI_INTEGER16", Signed),
+    // An extension of MPICH's, which mpi4py's wheel takes for granted.
+    plain(0x4c00_0246, "MPIX_C_FLOAT16", Half),
     pair(0x4c00_0816, "MPI_2INT", INT, INT),
     pair(0x4c00_0820, "MPI_2INTEGER", INTEGER, INTEGER),
     pair(0x4c00_0821, "MPI_2REAL", REAL, REAL),
@@ -205,6 +213,14 @@ impl Basic {
         &ALL[self.index()]
     }
 
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|basic| basic.name() == name)
+    }
+
+    pub fn handle(self) -> TypeHandle {
+        TypeHandle::new(self.describe().handle)
+    }
+
     pub fn name(self) -> &'static str {
         self.describe().name
     }
@@ -216,7 +232,7 @@ impl Basic {
 
     pub fn alignment(self) -> usize {
         match self.describe().number {
-            Complex | ExtendedComplex => self.size() / 2,
+            Complex | ExtendedComplex | QuadComplex => self.size() / 2,
             _ => self.size().clamp(1, 16),
         }
     }

@@ -1,12 +1,12 @@
-//! How one dimension of `MPI_Type_create_darray` is dealt out (MPI 3.1 section 4.1.4).
+//! How one dimension of `MPI_Type_create_darray` is dealt out (MPI 4.1 section 5.1.4).
 
-use crate::abi::Int;
+use crate::abi::Count;
 use crate::error::Result;
 
-const BLOCK: Int = 121;
-const CYCLIC: Int = 122;
-const NONE: Int = 123;
-const DEFAULT_ARGUMENT: Int = -49767;
+const BLOCK: Count = 121;
+const CYCLIC: Count = 122;
+const NONE: Count = 123;
+const DEFAULT_ARGUMENT: Count = -49767;
 
 /// Every kind of distribution is blocks of some length, dealt to the processes in turn.
 pub struct Distribution {
@@ -16,7 +16,7 @@ pub struct Distribution {
 }
 
 impl Distribution {
-    pub fn new(kind: Int, argument: Int, length: usize, processes: usize) -> Result<Self> {
+    pub fn new(kind: Count, argument: Count, length: usize, processes: usize) -> Result<Self> {
         let block = match (kind, argument) {
             (NONE, _) => length.max(1),
             (BLOCK, DEFAULT_ARGUMENT) => length.div_ceil(processes).max(1),

@@ -1,19 +1,21 @@
-//! Datatypes (MPI 3.1 chapter 4). Lacks the external32 representation and the Fortran 90 kinds.
+//! Datatypes (MPI 4.1 chapter 5).
 
 mod basic;
+mod constructor;
 mod distribution;
+mod fortran;
 mod layout;
 mod shape;
 mod signature;
 mod span;
 
 pub use basic::{Basic, Number};
-pub use distribution::Distribution;
+pub use constructor::{Combiner, Contents, Integer};
+pub use fortran::{Section, basic_of_kind};
 pub use shape::Shape;
 pub use signature::Summary;
 pub use span::Span;
 
-use crate::abi::{Aint, Int};
 use crate::attribute::Attributes;
 use crate::error::Result;
 use crate::handle::{Handle, Table, object};
@@ -38,14 +40,6 @@ pub enum Origin {
     Derived(Rc<Contents>),
 }
 
-/// A constructor's arguments, as `MPI_Type_get_contents` gives them back.
-pub struct Contents {
-    pub combiner: Int,
-    pub integers: Vec<Int>,
-    pub addresses: Vec<Aint>,
-    pub types: Vec<Rc<Datatype>>,
-}
-
 impl Datatype {
     pub fn new(shape: Rc<Shape>, origin: Origin) -> Rc<Self> {
         let (committed, name) = match origin {
@@ -61,12 +55,39 @@ impl Datatype {
             attributes: Attributes::default(),
         })
     }
+
+    pub fn contents(&self) -> Option<&Contents> {
+        match &self.origin {
+            Origin::Predefined(_) => None,
+            Origin::Derived(contents) => Some(contents),
+        }
+    }
+
+    /// The type's shape where each predefined element has the size that `size_of` gives, and no
+    /// alignment. Displacements in bytes are not scaled (section 14.5.1).
+    pub fn shape_with(&self, size_of: &mut dyn FnMut(Basic) -> Result<usize>) -> Result<Shape> {
+        if let Some(contents) = self.contents().filter(|it| !it.types.is_empty()) {
+            let old = contents.types.iter().map(|old| old.shape_with(size_of));
+            let old = old.collect::<Result<Vec<_>>>()?;
+            return contents.shape(&Vec::from_iter(&old));
+        }
+        let mut bytes = 0;
+        for (basic, count) in self.shape.signature.runs(1) {
+            bytes += count * size_of(basic)?;
+        }
+        match bytes {
+            0 => Ok((*self.shape).clone()),
+            _ => Shape::combine([Shape::byte().block(0, bytes)]),
+        }
+    }
 }
 
 pub struct Datatypes {
     /// Made on first use, to keep `MPI_Init` short.
     predefined: [OnceCell<Rc<Datatype>>; Basic::COUNT],
     pub derived: Table<Rc<Datatype>>,
+    /// The types of Fortran's kinds. They are among the derived ones, and yet count as predefined.
+    pub kinds: Vec<TypeHandle>,
 }
 
 impl Datatypes {
@@ -74,6 +95,7 @@ impl Datatypes {
         Self {
             predefined: std::array::from_fn(|_| OnceCell::new()),
             derived: Table::default(),
+            kinds: Vec::new(),
         }
     }
 
@@ -111,6 +133,22 @@ impl Datatypes {
             return Ok(self.byte());
         }
         self.committed(handle)
+    }
+
+    /// A handle that the program may keep, and must free unless the type is predefined.
+    pub fn hand_out(&mut self, datatype: &Rc<Datatype>) -> TypeHandle {
+        if let Origin::Predefined(basic) = datatype.origin {
+            return basic.handle();
+        }
+        let kind = self
+            .kinds
+            .iter()
+            .find(|&&it| Rc::ptr_eq(&self.derived[it], datatype));
+        kind.copied().unwrap_or_else(|| {
+            let copy = Datatype::new(datatype.shape.clone(), datatype.origin.clone());
+            copy.committed.set(datatype.committed.get());
+            self.derived.insert(copy)
+        })
     }
 
     pub fn byte(&self) -> Rc<Shape> {

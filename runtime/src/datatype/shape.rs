@@ -1,4 +1,4 @@
-//! A datatype's geometry, and how the constructors of MPI 3.1 section 4.1 combine it.
+//! A datatype's geometry, and how the constructors of MPI 4.1 section 5.1 combine it.
 
 use super::basic::{Basic, LOWER_BOUND, Number, UPPER_BOUND};
 use super::layout::{Layout, Part};
@@ -20,6 +20,8 @@ pub struct Shape {
     pub(super) is_run: bool,
     /// The one predefined type from which this is built, if there is only one.
     pub element: Option<Basic>,
+    /// Whether no constructor has given a displacement in bytes (section 2.4).
+    pub is_portable: bool,
     pub(super) layout: Rc<Layout>,
     pub signature: Rc<Signature>,
 }
@@ -65,6 +67,7 @@ impl Shape {
             alignment: basic.alignment(),
             is_run: true,
             element: Some(basic),
+            is_portable: true,
             layout: Rc::new(Layout::run(size)),
             signature: Rc::new(Signature::of(basic)),
         }
@@ -240,6 +243,7 @@ impl Builder {
             alignment: self.alignment.max(1),
             is_run: self.layout.is_run(),
             element: self.element,
+            is_portable: true,
             layout: Rc::new(self.layout),
             signature: Rc::new(self.signature),
         }

@@ -37,12 +37,24 @@ impl Summary {
     fn uniform(basic: Basic) -> Self {
         Self(basic.index() as u64 + 1)
     }
+
+    fn basic(self) -> Option<Basic> {
+        Basic::all().find(|&basic| Self::uniform(basic) == self)
+    }
+
+    /// Whether the two are names for one kind of number, as `MPI_LONG` and `MPI_INT64_T` are.
+    pub fn is_stored_like(self, other: Self) -> bool {
+        let storage = |summary: Self| summary.basic().map(|it| (it.describe().number, it.size()));
+        storage(self).is_some() && storage(self) == storage(other)
+    }
 }
 
 impl std::fmt::Display for Summary {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let basic = Basic::all().find(|&basic| Self::uniform(basic) == *self);
-        out.write_str(basic.map_or("a sequence of several types", Basic::name))
+        out.write_str(
+            self.basic()
+                .map_or("a sequence of several types", Basic::name),
+        )
     }
 }
 
@@ -101,6 +113,8 @@ impl Digest {
 #[derive(Default)]
 pub struct Signature {
     digest: Digest,
+    /// The predefined type of every element, if they have one.
+    only: Option<Basic>,
     /// Signatures with their repeat counts. Empty in a predefined type.
     parts: Vec<(Rc<Signature>, usize)>,
 }
@@ -127,6 +141,7 @@ impl Signature {
         };
         Self {
             digest,
+            only: Some(basic),
             parts: Vec::new(),
         }
     }
@@ -135,10 +150,24 @@ impl Signature {
         if part.digest.bytes * count == 0 {
             return;
         }
+        self.only = part
+            .only
+            .filter(|_| self.parts.is_empty() || self.only == part.only);
         self.digest = self.digest.then(part.digest.times(count));
         match self.parts.last_mut() {
             Some((last, repeats)) if Rc::ptr_eq(last, part) => *repeats += count,
             _ => self.parts.push((part.clone(), count)),
+        }
+    }
+
+    /// The predefined types of so many repeats, in order, each with its number of adjacent elements.
+    pub fn runs(&self, repeats: usize) -> Box<dyn Iterator<Item = (Basic, usize)> + '_> {
+        match self.only {
+            Some(basic) => Box::new([(basic, repeats * self.digest.elements)].into_iter()),
+            None => {
+                let parts = self.parts.iter().cycle().take(repeats * self.parts.len());
+                Box::new(parts.flat_map(|(part, count)| part.runs(*count)))
+            }
         }
     }
 

@@ -1,14 +1,14 @@
 //! A buffer as a call gives it, before any check.
 
 use super::{Buffer, BufferMut, View, ViewMut};
-use crate::abi::Int;
+use crate::abi::Count;
 use crate::datatype::{Basic, Datatypes, Span, TypeHandle};
 use crate::error::{Result, length};
 
 #[derive(Clone, Copy)]
 pub struct BufferArgs {
     address: usize,
-    count: Int,
+    count: Count,
     datatype: TypeHandle,
 }
 
@@ -28,7 +28,7 @@ impl BufferArgs {
     /// # Safety
     /// If the arguments pass the checks of `resolve`, they are as `Buffer::new` requires.
     #[inline]
-    pub unsafe fn new(address: usize, count: Int, datatype: TypeHandle) -> Self {
+    pub unsafe fn new(address: usize, count: Count, datatype: TypeHandle) -> Self {
         Self {
             address,
             count,
@@ -37,7 +37,7 @@ impl BufferArgs {
     }
 
     #[inline]
-    pub fn count_and_type(self) -> (Int, TypeHandle) {
+    pub fn count_and_type(self) -> (Count, TypeHandle) {
         (self.count, self.datatype)
     }
 
@@ -45,7 +45,7 @@ impl BufferArgs {
     #[inline(always)]
     pub fn as_run(&self) -> Option<View<'static>> {
         let size = Basic::dense_size(self.datatype.0 as u32)?;
-        let bytes = usize::try_from(self.count).ok()? * size;
+        let bytes = u32::try_from(self.count).ok()? as usize * size;
         let is_valid = self.address as isize > 0 || bytes == 0;
         // SAFETY: the promise given to `new`. The address is neither null nor `MPI_IN_PLACE`.
         is_valid.then(|| unsafe { View::new(self.address, bytes) })

@@ -15,6 +15,7 @@
 mod arguments;
 mod buffer;
 mod copy;
+mod file;
 mod peer;
 mod view;
 

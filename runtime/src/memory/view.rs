@@ -1,6 +1,7 @@
 //! Runs of bytes that may alias each other.
 
 use super::copy::copy;
+use crate::sys;
 use std::marker::PhantomData;
 use std::ops::Range;
 
@@ -152,9 +153,9 @@ macro_rules! scalars {
     )+};
 }
 
-scalars!(u8, u16, u32, u64, i8, i16, i32, i64, f32, f64);
+scalars!(u8, u16, u32, u64, u128, i8, i16, i32, i64, i128, f32, f64, sys::Quad);
 #[cfg(target_arch = "x86_64")]
-scalars!(crate::sys::long_double::LongDouble);
+scalars!(sys::LongDouble);
 // SAFETY: an array has no padding.
 unsafe impl<T: Scalar> Scalar for [T; 2] {}
 // SAFETY: a packed structure has no padding.

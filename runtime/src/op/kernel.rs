@@ -3,6 +3,7 @@
 use super::Builtin::{self, *};
 use crate::datatype::{Basic, Number};
 use crate::memory::{Located, View, ViewMut};
+use crate::sys::{LongDouble, Quad};
 use std::ops::{Add, Mul, Sub};
 use std::sync::OnceLock;
 
@@ -135,8 +136,6 @@ where
 }
 
 fn choose(op: Builtin, basic: Basic) -> Option<Kernel> {
-    #[cfg(target_arch = "x86_64")]
-    use crate::sys::long_double::LongDouble;
     match (op, basic.describe().number, basic.size()) {
         (NoOp, ..) => Some(Kernel(|_, _| ())),
         (Replace, ..) => Some(Kernel(|from, to| to.copy_from(from))),
@@ -148,10 +147,10 @@ fn choose(op: Builtin, basic: Basic) -> Option<Kernel> {
         (_, Number::Float, _) => real!(f64, op, wide_kernel),
         (_, Number::Complex, 8) => complex!(f32, op),
         (_, Number::Complex, _) => complex!(f64, op),
-        #[cfg(target_arch = "x86_64")]
         (_, Number::Extended, _) => real!(LongDouble, op, kernel),
-        #[cfg(target_arch = "x86_64")]
         (_, Number::ExtendedComplex, _) => complex!(LongDouble, op),
+        (_, Number::Quad, _) => real!(Quad, op, kernel),
+        (_, Number::QuadComplex, _) => complex!(Quad, op),
         (_, Number::Pair(value, index), _) => {
             let (value, index) = (Basic::half(value).describe(), Basic::half(index).describe());
             match (value.number, value.size, index.number) {
@@ -162,7 +161,6 @@ fn choose(op: Builtin, basic: Basic) -> Option<Kernel> {
                 (Number::Float, _, Number::Signed) => located!(f64, i32, op),
                 (Number::Float, 4, _) => located!(f32, f32, op),
                 (Number::Float, _, _) => located!(f64, f64, op),
-                #[cfg(target_arch = "x86_64")]
                 (Number::Extended, ..) => located!(LongDouble, i32, op),
                 _ => None,
             }
@@ -176,6 +174,7 @@ fn choose_integer(op: Builtin, size: usize, is_signed: bool) -> Option<Kernel> {
         1 => integer!(u8, i8, op, is_signed),
         2 => integer!(u16, i16, op, is_signed),
         4 => integer!(u32, i32, op, is_signed),
-        _ => integer!(u64, i64, op, is_signed),
+        8 => integer!(u64, i64, op, is_signed),
+        _ => integer!(u128, i128, op, is_signed),
     }
 }

@@ -1,4 +1,4 @@
-//! Reduction operations (MPI 3.1 section 5.9), and what one-sided operations do to memory.
+//! Reduction operations (MPI 4.1 section 6.9), and what one-sided operations do to memory.
 
 mod kernel;
 #[cfg(test)]
@@ -63,12 +63,7 @@ impl Builtin {
     /// The loop that applies this operation to a type, if the standard defines that.
     pub fn kernel(self, basic: Basic) -> Result<Kernel> {
         Kernel::find(self, basic).ok_or_else(|| {
-            let number = match basic.describe().number {
-                Number::Pair(value, _) => Basic::half(value).describe().number,
-                number => number,
-            };
-            let long_double = matches!(number, Number::Extended | Number::ExtendedComplex);
-            if number == Number::Quad || long_double && !cfg!(target_arch = "x86_64") {
+            if basic.describe().number == Number::Half {
                 report::unsupported(&format!("{} on {}", self.name(), basic.name()));
             }
             broken!(

@@ -30,7 +30,7 @@ enum Tree {
     },
 }
 
-/// A type map as section 4.1 defines it: elements and bound markers, each at an offset.
+/// A type map as section 5.1 defines it: elements and bound markers, each at an offset.
 #[derive(Clone, Default)]
 struct Model {
     elements: Vec<(isize, Basic)>,

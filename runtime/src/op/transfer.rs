@@ -88,10 +88,10 @@ impl Action {
         }
     }
 
-    /// Swaps one element of at most eight bytes. True if it wrote.
+    /// Swaps one integer. True if it wrote.
     #[inline(always)]
     pub fn compare_and_swap(target: ViewMut, new: View, expected: View, result: ViewMut) -> bool {
-        let (mut old, mut wanted, length) = ([0; 8], [0; 8], target.len());
+        let (mut old, mut wanted, length) = ([0; 16], [0; 16], target.len());
         ViewMut::of(&mut old[..length]).copy_from(*target);
         ViewMut::of(&mut wanted[..length]).copy_from(expected);
         if old == wanted {

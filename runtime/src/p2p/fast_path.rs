@@ -3,11 +3,12 @@
 
 use super::protocol::{self, EAGER_LIMIT, WANTS_REPLY, kind};
 use super::send_queue::try_send;
-use crate::abi::{ANY_SOURCE, ANY_TAG, Status};
+use crate::abi::{ANY_SOURCE, ANY_TAG, Int, Status};
 use crate::datatype::{Basic, Summary};
 use crate::memory::{BufferArgs, BufferArgsMut, View, ViewMut};
 use crate::message::{Envelope, Mode, Outgoing, Pattern, describe_receive};
 use crate::progress;
+use crate::request::Sent;
 use crate::shm::channel::Header;
 use crate::state::{Runtime, State};
 
@@ -56,7 +57,7 @@ fn summarize(state: &State, data: BufferArgs, bytes: usize) -> Option<Summary> {
 
 /// Sends a run of a predefined type. `None` if nothing was done.
 #[inline(always)]
-pub fn send(state: &mut State, data: BufferArgs, to: Envelope, mode: Mode) -> Option<()> {
+pub fn send(state: &mut State, data: BufferArgs, to: Envelope, mode: Mode) -> Option<Sent> {
     let (rank, tag, comm) = (mode == Mode::Standard).then_some(to)?;
     let run = data
         .as_run()
@@ -64,19 +65,23 @@ pub fn send(state: &mut State, data: BufferArgs, to: Envelope, mode: Mode) -> Op
     let summary = summarize(state, data, run.len())?;
     let comm = state.objects.comms.find(comm)?;
     let peer = *comm.peers.get(rank as usize)?;
-    let header = protocol::whole(comm, comm.context.get(), tag, run.len(), summary);
+    let header = protocol::whole(
+        comm.rank as Int,
+        comm.context.get(),
+        tag,
+        run.len(),
+        summary,
+    );
     let fill = |into: &mut [u8]| ViewMut::of(into).copy_from(run);
-    try_send(state, peer, header, run.len(), fill).then_some(())
+    try_send(state, peer, header, run.len(), fill)
 }
 
 /// Sends a short message of any type, if it can leave at once.
 #[inline]
-pub(super) fn send_at_once(state: &mut State, message: &Outgoing) -> bool {
+pub(super) fn send_at_once(state: &mut State, message: &Outgoing) -> Option<Sent> {
     let (buffer, bytes) = (&message.buffer, message.buffer.bytes());
     let is_eager = matches!(message.mode, Mode::Standard | Mode::Ready) && bytes <= EAGER_LIMIT;
-    let Some(peer) = message.peer.filter(|_| is_eager && state.fast_paths) else {
-        return false;
-    };
+    let peer = message.peer.filter(|_| is_eager && state.fast_paths)?;
     let fill = |into: &mut [u8]| buffer.pack(0, ViewMut::of(into));
     try_send(state, peer, protocol::header_of(message), bytes, fill)
 }
@@ -89,7 +94,7 @@ pub fn receive(rt: &mut Runtime, data: BufferArgsMut, from: Envelope) -> Option<
     let summary = summarize(rt, *data, room.len())?;
     let comm = rt.objects.comms.find(comm)?;
     let pattern = Pattern::new(comm.context.get(), source, tag);
-    let peer = pattern.peer(comm);
+    let peer = comm.peers.get(source as usize).copied();
     let is_valid = (peer.is_some() || source == ANY_SOURCE) && tag >= ANY_TAG;
     let is_alone = !rt.waiter.threaded && rt.messages.blocked_receive.is_none();
     if !is_valid || !is_alone || !rt.messages.unexpected.is_empty() {

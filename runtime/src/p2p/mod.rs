@@ -1,7 +1,8 @@
-//! Point-to-point communication (MPI 3.1 chapter 3).
+//! Point-to-point communication (MPI 4.1 chapter 3).
 
 pub mod buffered;
 pub mod fast_path;
+pub mod partitioned;
 mod protocol;
 #[allow(unsafe_code)]
 mod rendezvous;
@@ -31,10 +32,24 @@ pub struct Messages {
     /// Messages that a matched probe has set aside.
     probed: Table<Message>,
     send_queues: Vec<send_queue::SendQueue>,
-    attached: Option<buffered::Attached>,
+    attached: Vec<buffered::Attached>,
+    /// The token of the latest message sent.
+    token: u32,
 }
 
 impl Messages {
+    /// Tells a message from the rank's others, for cancelling it.
+    #[inline]
+    fn next_token(&mut self) -> u32 {
+        self.token = self.token.wrapping_add(1);
+        self.token
+    }
+
+    /// Whether any packet waits for credit.
+    pub fn has_queued(&self) -> bool {
+        !self.send_queues.is_empty()
+    }
+
     pub fn find_unexpected(&self, pattern: Pattern) -> Option<&Message> {
         self.unexpected.iter().find(|it| pattern.fits(&it.header))
     }
@@ -55,7 +70,7 @@ impl Messages {
 
 #[inline]
 pub fn send(rt: &mut Runtime, message: Outgoing) -> Result<()> {
-    if message.peer.is_none() || fast_path::send_at_once(rt, &message) {
+    if message.peer.is_none() || fast_path::send_at_once(rt, &message).is_some() {
         return Ok(());
     }
     let request = begin_send(rt, message)?;
@@ -74,10 +89,11 @@ pub fn start_send(rt: &mut Runtime, request: RequestHandle, message: Outgoing) -
     };
     rt.checker.send_started(rt.call, request, &message);
     if message.mode == Mode::Buffered {
-        return buffered::send(rt, message, peer);
+        return buffered::send(rt, request, message, peer);
     }
-    if !fast_path::send_at_once(rt, &message) {
-        protocol::transmit(rt, request, message, peer);
+    match fast_path::send_at_once(rt, &message) {
+        None => protocol::transmit(rt, request, message, peer),
+        sent => rt.requests[request].sent = sent,
     }
     Ok(())
 }

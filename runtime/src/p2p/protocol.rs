@@ -7,18 +7,19 @@
 use super::fast_path::Match;
 use super::rendezvous;
 use super::send_queue::{self, Packet, Payload};
-use crate::abi::{Int, Status};
-use crate::comm::{Comm, ContextId};
+use crate::abi::{CallName, Int, Status};
+use crate::comm::ContextId;
 use crate::datatype::{Span, Summary};
 use crate::error::Result;
 use crate::group::Process;
 use crate::handle::{Handle, object};
+use crate::hooks::CheckerSlot;
 use crate::memory::View;
-use crate::message::{Mode, Outgoing};
-use crate::request::{Receive, RequestHandle, Work};
+use crate::message::{Mode, Outgoing, rank_in};
+use crate::request::{Receive, RequestHandle, Sent, Work};
 use crate::shm::channel::{Header, MAX_PAYLOAD};
 use crate::state::State;
-use crate::world::{CELLS, Lane};
+use crate::world::{CELLS, Lane, Phase};
 
 /// The longest message that goes whole.
 pub const EAGER_LIMIT: usize = MAX_PAYLOAD / 2;
@@ -28,7 +29,7 @@ pub mod kind {
     pub const WHOLE: u8 = 1;
     /// Carries the address of the data, or 0 if it is scattered.
     pub const ANNOUNCE: u8 = 2;
-    /// Asks that an unmatched message be dropped.
+    /// Asks that the message with this token be dropped, unless it is matched.
     pub const CANCEL: u8 = 3;
     pub const CANCELLED: u8 = 4;
     /// The message is matched and the sender's buffer is free.
@@ -79,11 +80,11 @@ fn word(payload: &[u8]) -> u64 {
 
 /// The header of a message that goes whole.
 #[inline(always)]
-pub fn whole(comm: &Comm, context: ContextId, tag: Int, bytes: usize, summary: Summary) -> Header {
+pub fn whole(source: Int, context: ContextId, tag: Int, bytes: usize, summary: Summary) -> Header {
     Header {
         kind: kind::WHOLE,
         context: context.0,
-        source: comm.rank as Int,
+        source,
         tag,
         total: bytes as u64,
         signature: summary.0,
@@ -96,12 +97,14 @@ pub fn header_of(message: &Outgoing) -> Header {
     let (bytes, summary) = (message.buffer.bytes(), message.buffer.summary());
     Header {
         flags: READY * u8::from(message.mode == Mode::Ready),
-        ..whole(&message.comm, message.context, message.tag, bytes, summary)
+        ..whole(message.source, message.context, message.tag, bytes, summary)
     }
 }
 
 pub fn transmit(state: &mut State, request: RequestHandle, message: Outgoing, peer: Process) {
-    let (token, must_wait) = state.checker.message_sent(&message);
+    let checked = state.checker.message_sent(&message);
+    let (token, must_wait) = checked.unwrap_or_else(|| (state.messages.next_token(), false));
+    state.requests[request].sent = Some((peer, token));
     let (mut header, buffer) = (header_of(&message), message.buffer);
     (header.request, header.token) = (request.0, token);
     let payload = if buffer.bytes() <= EAGER_LIMIT {
@@ -178,13 +181,20 @@ fn deliver_control(state: &mut State, peer: Process, mut header: Header, payload
     match header.kind {
         kind::CANCEL => {
             let unexpected = &mut state.messages.unexpected;
-            let is_it = |message: &Message| {
-                let Header { request, flags, .. } = message.header;
-                message.peer == peer && request == header.request && flags & WANTS_REPLY != 0
+            let is_it = |it: &Message| it.peer == peer && it.header.token == header.token;
+            let dropped = unexpected
+                .iter()
+                .position(is_it)
+                .and_then(|index| unexpected.remove(index));
+            let answer = if dropped.is_some() {
+                kind::CANCELLED
+            } else {
+                kind::RECEIVED
             };
-            if let Some(index) = unexpected.iter().position(is_it) {
-                unexpected.remove(index);
-                send_control(state, peer, kind::CANCELLED, header, 0);
+            for asked in dropped.map(|it| it.header).into_iter().chain([header]) {
+                if asked.flags & WANTS_REPLY != 0 {
+                    send_control(state, peer, answer, asked, 0);
+                }
             }
         }
         kind::CANCELLED | kind::RECEIVED => {
@@ -231,8 +241,8 @@ fn accept(
     };
     state.checker.message_matched(request, buffer, peer, header);
     let bytes = buffer.bytes().min(header.total as usize);
-    entry.status = Status::new(header.source, header.tag, bytes);
-    entry.error = check_match(buffer, peer, header).err();
+    entry.status = Status::new(rank_in(header.source), header.tag, bytes);
+    entry.error = check_match(buffer, peer, header, (state.checker, state.call)).err();
     if header.kind == kind::WHOLE {
         buffer.unpack(0, View::of(&payload[..bytes]));
     } else {
@@ -261,20 +271,33 @@ fn send_control(state: &mut State, peer: Process, kind: u8, about: Header, word:
     send_queue::send(state, peer, lane, packet);
 }
 
-pub fn cancel_send(state: &mut State, handle: RequestHandle, peer: Process) {
-    let request = handle.0;
-    let is_it = |header: &Header| header.kind <= kind::ANNOUNCE && header.request == request;
-    let Some(packet) = send_queue::withdraw(state, peer, is_it) else {
-        let about = Header {
-            request,
-            ..Header::default()
-        };
-        return send_control(state, peer, kind::CANCEL, about, 0);
-    };
-    if packet.completes.is_none() {
-        state.transport.channels.got_reply(peer);
+/// A request that is complete is so no more, until the receiver has answered.
+pub fn cancel_send(state: &mut State, request: RequestHandle, (peer, token): Sent) {
+    let is_it = |header: &Header| header.kind <= kind::ANNOUNCE && header.token == token;
+    if let Some(Packet { header, .. }) = send_queue::withdraw(state, peer, is_it) {
+        if header.flags & WANTS_REPLY != 0 {
+            state.transport.channels.got_reply(peer);
+        }
+        // In buffered mode the message has a request of its own.
+        complete_empty(state, Handle::new(header.request as u32), true);
+        return complete_empty(state, request, true);
     }
-    complete_empty(state, handle, true);
+    let mut about = Header {
+        request: request.0,
+        token,
+        ..Header::default()
+    };
+    if state.requests[request].work.is_none() {
+        if state.transport.world.block(peer).phase() == Phase::Finalized {
+            return;
+        }
+        about.flags = WANTS_REPLY;
+        state.requests[request].work = Some(Work::Cancellation(peer));
+        state.transport.channels.expect_reply(peer);
+    }
+    send_control(state, peer, kind::CANCEL, about, 0);
+    // A rank can answer itself at once.
+    while peer == state.transport.me && !state.requests.is_complete(request) && advance(state) {}
 }
 
 pub fn cancel_receive(state: &mut State, request: RequestHandle) {
@@ -286,12 +309,18 @@ pub fn cancel_receive(state: &mut State, request: RequestHandle) {
 }
 
 fn complete_empty(state: &mut State, request: RequestHandle, cancelled: bool) {
-    state.requests[request].status = Status::EMPTY.with_cancelled(cancelled);
+    let entry = &mut state.requests[request];
+    (entry.status, entry.sent) = (Status::EMPTY.with_cancelled(cancelled), None);
     state.requests.complete(request);
 }
 
 #[inline]
-fn check_match(buffer: &Span, peer: Process, header: &Header) -> Result<()> {
+fn check_match(
+    buffer: &Span,
+    peer: Process,
+    header: &Header,
+    (checker, call): (CheckerSlot, CallName),
+) -> Result<()> {
     let (sent, room, tag) = (header.total as usize, buffer.bytes(), header.tag);
     if ContextId(header.context).is_collective() {
         ensure!(
@@ -300,18 +329,30 @@ fn check_match(buffer: &Span, peer: Process, header: &Header) -> Result<()> {
             "{peer} sends {sent} bytes where {room} are expected"
         );
     }
+    if ContextId(header.context).is_partitioned() {
+        ensure!(
+            sent == room,
+            PARTITIONED_AMOUNT,
+            "the partitions of {peer} have {sent} bytes in all, and these have {room}"
+        );
+    }
     ensure!(
         sent <= room,
         TRUNCATED,
         "{peer} sent {sent} bytes with tag {tag} to a buffer of {room}"
     );
     let signature = Summary(header.signature);
-    ensure!(
-        buffer.shape.signature.accepts(signature, sent),
-        TYPE_MISMATCH,
-        "{peer} sent {signature}, which is received as {}",
-        buffer.summary()
-    );
+    if !buffer.shape.signature.accepts(signature, sent) {
+        let error = broken!(
+            TYPE_MISMATCH,
+            "{peer} sent {signature}, which is received as {}",
+            buffer.summary()
+        );
+        match signature.is_stored_like(buffer.summary()) {
+            true => checker.error_handled(call, &error),
+            false => return Err(error),
+        }
+    }
     ensure!(
         header.flags & EARLY == 0,
         EARLY_READY_SEND,

@@ -2,7 +2,7 @@
 
 use crate::group::Process;
 use crate::memory::{Buffer, ViewMut};
-use crate::request::RequestHandle;
+use crate::request::{RequestHandle, Sent};
 use crate::shm::channel::{Header, MAX_PAYLOAD};
 use crate::state::State;
 use crate::world::Lane;
@@ -46,12 +46,14 @@ fn queue_of(state: &mut State, peer: Process, lane: Lane) -> Option<&mut VecDequ
 pub fn try_send(
     state: &mut State,
     peer: Process,
-    header: Header,
+    mut header: Header,
     length: usize,
     fill: impl FnOnce(&mut [u8]),
-) -> bool {
-    queue_of(state, peer, Lane::Envelopes).is_none()
-        && send_one(state, (peer, Lane::Envelopes), header, length, fill)
+) -> Option<Sent> {
+    header.token = state.messages.next_token();
+    let has_left = queue_of(state, peer, Lane::Envelopes).is_none()
+        && send_one(state, (peer, Lane::Envelopes), header, length, fill);
+    has_left.then_some((peer, header.token))
 }
 
 #[inline(always)]

@@ -1,4 +1,4 @@
-//! Active-target synchronisation, and `MPI_Win_free` (MPI 3.1 sections 11.5.1, 11.5.2 and 11.2.5).
+//! Active-target synchronisation, and `MPI_Win_free` (MPI 4.1 sections 12.5.1, 12.5.2 and 12.2.5).
 
 use super::{check_assertions, synchronize};
 use crate::abi::{Int, MODE_NOCHECK, MODE_NOPRECEDE, MODE_NOPUT, MODE_NOSTORE, MODE_NOSUCCEED};

@@ -1,4 +1,4 @@
-//! Makes a window on the first backend that takes it (MPI 3.1 section 11.2).
+//! Makes a window on the first backend that takes it (MPI 4.1 section 12.2).
 
 use crate::abi::class;
 use crate::coll;
@@ -94,7 +94,7 @@ pub fn create(rt: &mut Runtime, arguments: Arguments) -> Result<Rc<Window>> {
     let handle = rt.objects.windows.insert_with(make);
     let window = rt.objects.window(handle)?;
     rt.faults.window_created(&window, comm);
-    rt.checker.window_created(&window);
+    rt.checker.window_created(rt.call, &window);
     Ok(window)
 }
 

@@ -1,4 +1,4 @@
-//! Passive-target synchronisation (MPI 3.1 sections 11.5.3 and 11.5.4).
+//! Passive-target synchronisation (MPI 4.1 sections 12.5.3 and 12.5.4).
 
 use super::{check_assertions, synchronize};
 use crate::abi::{Int, MODE_NOCHECK, PROC_NULL};

@@ -1,4 +1,4 @@
-//! One-sided communication (MPI 3.1 chapter 11), in the unified memory model.
+//! One-sided communication (MPI 4.1 chapter 12), in the unified memory model.
 //!
 //! An operation is carried out, at origin and target, before its call returns. Synchronisation
 //! calls therefore only order ranks and check epochs.

@@ -1,6 +1,6 @@
-//! Checks a one-sided operation in full, and issues it (MPI 3.1 section 11.3).
+//! Checks a one-sided operation in full, and issues it (MPI 4.1 section 12.3).
 
-use crate::abi::{Aint, Int, PROC_NULL};
+use crate::abi::{Aint, Count, Int, PROC_NULL};
 use crate::datatype::{Basic, Number, Span, TypeHandle};
 use crate::error::{Result, length};
 use crate::handle::Handle;
@@ -18,7 +18,7 @@ pub struct Target {
     pub window: WindowHandle,
     pub rank: Int,
     pub displacement: Aint,
-    pub count: Int,
+    pub count: Count,
     pub datatype: TypeHandle,
 }
 

@@ -20,7 +20,10 @@ struct Global {
     /// Whether a call may begin without `enter_slowly`: MPI is running, with fast paths and no mutex.
     direct: AtomicBool,
     started: AtomicBool,
+    /// MPI has ended, and may start again with a session.
     finished: AtomicBool,
+    /// What `direct` is while MPI is running.
+    may_be_direct: AtomicBool,
 }
 
 // SAFETY: only a `Runtime` reaches the state, and only one of those is in use at a time.
@@ -33,13 +36,14 @@ static GLOBAL: Global = Global {
     direct: AtomicBool::new(false),
     started: AtomicBool::new(false),
     finished: AtomicBool::new(false),
+    may_be_direct: AtomicBool::new(false),
 };
 
-pub fn started() -> bool {
+fn started() -> bool {
     GLOBAL.started.load(Acquire)
 }
 
-pub fn finished() -> bool {
+fn finished() -> bool {
     GLOBAL.finished.load(Acquire)
 }
 
@@ -56,8 +60,16 @@ pub fn install(state: State) {
     // SAFETY: this runs once, and there is no `Runtime` before `started` is set.
     unsafe { (*GLOBAL.state.get()).write(state) };
     GLOBAL.threaded.store(threaded, Release);
-    GLOBAL.direct.store(direct, Release);
+    GLOBAL.may_be_direct.store(direct, Relaxed);
     GLOBAL.started.store(true, Release);
+}
+
+/// Lets calls in, from the first time on or after `Runtime::finish`.
+pub fn resume() {
+    GLOBAL.finished.store(false, Release);
+    GLOBAL
+        .direct
+        .store(GLOBAL.may_be_direct.load(Relaxed), Release);
 }
 
 fn lock() {
@@ -103,11 +115,17 @@ impl Runtime {
         }
         lock();
         if finished() {
-            report::fatal(&broken!(OUTSIDE_INIT, "called after MPI_Finalize"), call);
+            report::fatal(
+                &broken!(
+                    OUTSIDE_INIT,
+                    "called after MPI_Finalize or the last MPI_Session_finalize"
+                ),
+                call,
+            );
         }
         let mut rt = Self(PhantomData);
         rt.call = call;
-        rt.checker.call_begins();
+        rt.checker.call_begins(call);
         rt
     }
 
@@ -138,7 +156,7 @@ impl Runtime {
         }
     }
 
-    /// Makes every later call an error.
+    /// Makes every call an error, until `resume`.
     pub fn finish(&mut self) {
         GLOBAL.direct.store(false, Relaxed);
         GLOBAL.finished.store(true, Release);

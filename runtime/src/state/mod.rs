@@ -6,12 +6,14 @@
 #[allow(unsafe_code)]
 mod guard;
 
-pub use guard::{Runtime, finished, install, is_running, started};
+pub use guard::{Runtime, install, is_running, resume};
 
 use crate::abi::{CallName, Int, class};
 use crate::always_available::{Handler, tables};
 use crate::coll::Schedules;
+use crate::comm::Comm;
 use crate::error::{Errhandler, Error};
+use crate::file::FileHandle;
 use crate::handle::Handle;
 use crate::hooks::{CheckerSlot, FaultSlot};
 use crate::objects::Objects;
@@ -38,16 +40,34 @@ pub struct State {
 
 /// Hands an error to the handler of `subject`, and returns the code for the call to return.
 #[cold]
-pub fn raise(rt: &mut Runtime, subject: Option<Int>, error: Error) -> Int {
+pub fn raise(rt: &mut Runtime, subject: Option<Int>, mut error: Error) -> Int {
+    let is_world_model = [Comm::WORLD, Comm::SELF]
+        .iter()
+        .any(|it| Some(it.0) == subject);
+    if is_world_model && rt.objects.comms.find(Comm::WORLD).is_none() {
+        error = broken!(
+            OUTSIDE_INIT,
+            "a session gives no MPI_COMM_WORLD or MPI_COMM_SELF: they last from MPI_Init to MPI_Finalize"
+        );
+    }
     let (object, handler) = error.handler.unwrap_or(rt.objects.handler_of(subject));
-    if handler == Errhandler::Fatal {
+    if handler.ends_job() {
         report::fatal(&error, rt.call);
     }
     rt.checker.error_handled(rt.call, &error);
     if let Errhandler::User(handle) = handler {
         let entry = tables().errhandlers[Handle::new(handle as u32)];
         if let Handler::User(function, _) = entry {
-            function.call(rt, object, error.class);
+            let is_null_file = object == FileHandle::NULL.0;
+            function.call(
+                rt,
+                if is_null_file {
+                    0
+                } else {
+                    object as u32 as usize
+                },
+                error.class,
+            );
         }
     }
     match error.in_status {

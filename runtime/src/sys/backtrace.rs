@@ -15,6 +15,7 @@ unsafe extern "C" {
         state: *mut c_void,
     ) -> c_int;
     fn _Unwind_GetIP(frame: *mut c_void) -> usize;
+    fn _Unwind_GetCFA(frame: *mut c_void) -> usize;
 }
 
 /// A loaded executable or library.
@@ -62,18 +63,75 @@ fn objects() -> Vec<Object> {
     list
 }
 
-/// Calls `visit` with each return address on this thread's stack, until it returns false.
-fn walk(mut visit: &mut dyn FnMut(usize) -> bool) {
+/// Calls `visit` with each return address on this thread's stack and the stack pointer there, until
+/// it returns false.
+fn walk(mut visit: &mut dyn FnMut(usize, usize) -> bool) {
     extern "C" fn step(frame: *mut c_void, state: *mut c_void) -> c_int {
         const GO_ON: c_int = 0;
         const STOP: c_int = 4;
         // SAFETY: `state` is `visit`, and the unwinder passes a valid frame.
-        let go_on =
-            unsafe { (*state.cast::<&mut dyn FnMut(usize) -> bool>())(_Unwind_GetIP(frame)) };
+        let go_on = unsafe {
+            (*state.cast::<&mut dyn FnMut(usize, usize) -> bool>())(
+                _Unwind_GetIP(frame),
+                _Unwind_GetCFA(frame),
+            )
+        };
         if go_on { GO_ON } else { STOP }
     }
     // SAFETY: `visit` outlives the walk.
     unsafe { _Unwind_Backtrace(step, (&raw mut visit).cast()) };
+}
+
+/// A function that has been called and has not returned.
+#[derive(Clone)]
+pub struct Frame {
+    pub return_address: usize,
+    /// From its stack pointer to its canonical frame address.
+    pub memory: std::ops::Range<usize>,
+}
+
+/// Visits this thread's frames outwards from the one that called MPI, until `visit` returns false.
+pub fn frames(mut visit: impl FnMut(Frame) -> bool) {
+    static OWN: OnceLock<Vec<Object>> = OnceLock::new();
+    // The runtime, its Fortran library and any profiling layer that is named like them.
+    let is_mpi = |it: &Object| {
+        it.path
+            .file_name()
+            .is_some_and(|name| name.as_bytes().starts_with(b"libmpi"))
+    };
+    let own = OWN.get_or_init(|| objects().into_iter().filter(is_mpi).collect());
+    let mut inner: Option<(usize, usize)> = None;
+    walk(&mut |address, stack_pointer| {
+        let frame = inner.map(|(return_address, start)| Frame {
+            return_address,
+            memory: start..stack_pointer,
+        });
+        if inner.is_some() || !own.iter().any(|it| it.code.contains(&address)) {
+            inner = Some((address, stack_pointer));
+        }
+        frame.is_none_or(&mut visit)
+    });
+}
+
+/// The addresses of this thread's stack, if it is running on its own.
+pub fn own_stack() -> Option<std::ops::Range<usize>> {
+    fn bounds() -> (usize, usize) {
+        let (mut start, mut length) = (std::ptr::null_mut(), 0);
+        // SAFETY: the attributes are read only if they have been filled in.
+        unsafe {
+            let mut attributes = std::mem::zeroed();
+            if libc::pthread_getattr_np(libc::pthread_self(), &mut attributes) == 0 {
+                libc::pthread_attr_getstack(&attributes, &mut start, &mut length);
+                libc::pthread_attr_destroy(&mut attributes);
+            }
+        }
+        (start as usize, start as usize + length)
+    }
+    thread_local! {
+        static BOUNDS: (usize, usize) = bounds();
+    }
+    let (start, end) = BOUNDS.with(|bounds| *bounds);
+    Some(start..end).filter(|stack| stack.contains(&(&raw const start as usize)))
 }
 
 /// Fills `addresses` with the innermost return addresses in the program's executable, and returns
@@ -82,7 +140,7 @@ pub fn callers(addresses: &mut [usize]) -> usize {
     static PROGRAM: OnceLock<std::ops::Range<usize>> = OnceLock::new();
     let program = PROGRAM.get_or_init(|| objects().swap_remove(0).code);
     let mut found = 0;
-    walk(&mut |address| {
+    walk(&mut |address, _| {
         if program.contains(&address) {
             addresses[found] = address;
             found += 1;

@@ -1,9 +1,17 @@
 //! Safe wrappers for system calls, the C library and the processor.
 
 pub mod backtrace;
+pub mod file;
 #[cfg(target_arch = "x86_64")]
-pub mod long_double;
+mod long_double;
 pub mod process;
+mod quad;
+
+#[cfg(target_arch = "x86_64")]
+pub use long_double::LongDouble;
+pub use quad::Quad;
+#[cfg(target_arch = "aarch64")]
+pub use quad::Quad as LongDouble;
 
 use std::io;
 use std::os::fd::RawFd;
@@ -55,6 +63,12 @@ pub fn sleep_briefly() {
 pub fn page_size() -> usize {
     // SAFETY: no precondition.
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+pub fn is_mapped(address: usize) -> bool {
+    // SAFETY: the call only writes one byte for the one page.
+    let result = unsafe { libc::mincore((address - address % page_size()) as _, 1, &mut 0) };
+    result == 0 || io::Error::last_os_error().raw_os_error() != Some(libc::ENOMEM)
 }
 
 pub fn current_core() -> Option<usize> {

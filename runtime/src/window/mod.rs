@@ -1,4 +1,4 @@
-//! Windows and their epochs (MPI 3.1 chapter 11). The calls that use them are in `rma`.
+//! Windows and their epochs (MPI 4.1 chapter 12). The calls that use them are in `rma`.
 
 #[allow(unsafe_code)]
 mod control;
@@ -15,7 +15,7 @@ use crate::error::{Errhandler, Result};
 use crate::group::Group;
 use crate::handle::{Handle, object};
 use crate::heap::Mapping;
-use crate::info::Info;
+use crate::info::{Info, MEMORY_KINDS};
 use crate::memory::{Buffer, BufferMut};
 use crate::op::{Action, Builtin, Transfer};
 use crate::shm::window_lock::LockMode;
@@ -244,7 +244,7 @@ impl Window {
 }
 
 fn default_hints() -> Info {
-    let mut info = Info::default();
+    let mut info = Info::of(&[MEMORY_KINDS]);
     info.set(b"accumulate_ordering", b"rar,raw,war,waw");
     info.set(b"accumulate_ops", b"same_op_no_op");
     info.set(b"no_locks", b"false");

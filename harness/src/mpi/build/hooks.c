@@ -3,11 +3,9 @@
 #include "hooks.h"
 
 #include <errno.h>
-#include <malloc.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
-
-#define CALLER __builtin_return_address(0)
 
 /* The runtime sets the byte of each line that a window or an operation's buffer has covered. */
 enum { LINE_BITS = 6, LINES = 1 << 22 };
@@ -22,7 +20,7 @@ void __tsan_init(void) { mpirepro_check_register(watched, LINES); }
 void __tsan_func_entry(void *caller) { (void)caller; }
 void __tsan_func_exit(void) {}
 
-static inline bool is_watched(const volatile void *address, size_t length) {
+bool mpirepro_is_watched(const volatile void *address, size_t length) {
     uintptr_t line = (uintptr_t)address >> LINE_BITS;
     uintptr_t last = ((uintptr_t)address + length - 1) >> LINE_BITS;
     for (; length > 0 && line <= last; line++)
@@ -34,7 +32,7 @@ static inline bool is_watched(const volatile void *address, size_t length) {
 static void report(const volatile void *address, size_t length, bool writes, bool is_volatile,
                    const void *caller) {
     accesses += is_volatile && !writes ? VOLATILE_WEIGHT : 1;
-    bool is_due = accesses >= ACCESSES_A_TURN, matters = is_watched(address, length);
+    bool is_due = accesses >= ACCESSES_A_TURN, matters = mpirepro_is_watched(address, length);
     if (!is_due && !matters)
         return;
     int saved = errno;
@@ -178,30 +176,6 @@ void *__tsan_memcpy(void *, const void *, size_t) __attribute__((alias("__wrap_m
 void *__tsan_memmove(void *, const void *, size_t) __attribute__((alias("__wrap_memmove")));
 void *__tsan_memset(void *, int, size_t) __attribute__((alias("__wrap_memset")));
 
-/* Freeing counts as a store. The block may then go to another thread, in an order not seen here. */
-static void discard(void *block, size_t length, const void *caller) {
-    if (block && is_watched(block, length))
-        mpirepro_check_free(block, length, caller);
-}
-
-WRAP_VOID(free, (void *block), (block), discard(block, malloc_usable_size(block), CALLER), )
-WRAP_VALUE(realloc, void *, (void *block, size_t n), (block, n), discard(block, malloc_usable_size(block), CALLER), )
-/* C++'s operator delete, in the form that is given the size. */
-WRAP_VOID(_ZdlPvm, (void *block, size_t n), (block, n), discard(block, n, CALLER), )
-
-/* Nor is it seen when a library frees a block. */
-static void renew(void *block, size_t length) {
-    if (block && is_watched(block, length))
-        mpirepro_check_forget(block, length);
-}
-
-WRAP_VALUE(malloc, void *, (size_t n), (n), , renew(result, n))
-WRAP_VALUE(calloc, void *, (size_t count, size_t n), (count, n), , renew(result, count * n))
-WRAP_VALUE(munmap, int, (void *block, size_t n), (block, n), mpirepro_check_forget(block, n), )
-/* C++'s operator new and operator new[]. */
-WRAP_VALUE(_Znwm, void *, (size_t n), (n), , renew(result, n))
-WRAP_VALUE(_Znam, void *, (size_t n), (n), , renew(result, n))
-
 /* A rank that sleeps lets the others go first. */
 
 WRAP(sleep, unsigned, (unsigned seconds)) {
@@ -238,7 +212,7 @@ static void *run_thread(void *block) {
     mpirepro_check_become(start.thread);
     mpirepro_check_acquire(block);
     forget_stack();
-    __real_free(block);
+    free(block);
     pthread_cleanup_push(announce_end, NULL);
     result = start.function(start.argument);
     pthread_cleanup_pop(1);
@@ -253,7 +227,7 @@ WRAP(pthread_create, int, (pthread_t *thread, const pthread_attr_t *attributes, 
     mpirepro_check_release(start);
     int error = __real_pthread_create(thread, attributes, run_thread, start);
     if (error)
-        __real_free(start);
+        free(start);
     return error;
 }
 

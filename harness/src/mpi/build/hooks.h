@@ -5,7 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct block {
+    uintptr_t start;
+    size_t length;
+    bool is_freed;
+};
+
 void mpirepro_check_register(unsigned char *table, size_t length);
+void mpirepro_check_register_heap(bool (*find)(uintptr_t address, struct block *found));
 void mpirepro_check_access(const volatile void *address, size_t length, bool writes,
                            bool is_volatile, const void *caller);
 void mpirepro_check_free(const void *address, size_t length, const void *caller);
@@ -17,6 +24,11 @@ uint32_t mpirepro_check_become(uint32_t thread);
 void mpirepro_check_merge_threads(void);
 void mpirepro_check_release(const volatile void *object);
 void mpirepro_check_acquire(const volatile void *object);
+
+/* Whether a window or an operation's buffer has covered any of these bytes. */
+bool mpirepro_is_watched(const volatile void *address, size_t length);
+
+#define CALLER __builtin_return_address(0)
 
 /* A new thread may have the stack, and so the thread-local storage, of one that has ended. */
 static inline void forget_stack(void) {

@@ -10,12 +10,16 @@ const HOOKS: Hooks = Hooks {
     object: "mpirepro-hooks.o",
     source: include_str!("hooks.c"),
 };
+const HEAP: Hooks = Hooks {
+    object: "mpirepro-heap.o",
+    source: include_str!("heap.c"),
+};
 const OPENMP: Hooks = Hooks {
     object: "mpirepro-openmp.o",
     source: include_str!("openmp.c"),
 };
 
-const FLAGS: [&str; 9] = [
+const FLAGS: [&str; 10] = [
     // An optimiser would drop, move and merge the accesses that the source makes.
     "-O0",
     // With DWARF 5, the addr2line of binutils 2.40 puts a header's lines in the file that includes it.
@@ -23,6 +27,8 @@ const FLAGS: [&str; 9] = [
     "-U_FORTIFY_SOURCE",
     "--param=tsan-distinguish-volatile=1",
     "--param=tsan-instrument-func-entry-exit=0",
+    // Variables of different blocks keep their own places, so that an address names one.
+    "--param=min-size-for-stack-sharing=2147483647",
     "-Wno-tsan",
     // For Clang, which knows neither the parameters nor that warning.
     "-Wno-unknown-warning-option",
@@ -58,7 +64,8 @@ pub fn instrument(cell: &mut Cell, cache: &Cache) -> Result<Option<&'static str>
     // A bare file has no other way to ask for OpenMP, and would be checked without its threads.
     let has_directives = |(_, path): &(&str, PathBuf)| {
         let source = std::fs::read(path).unwrap_or_default();
-        pattern!(r"#\s*pragma\s+omp\b").is_match(&String::from_utf8_lossy(&source))
+        pattern!(r"#\s*pragma\s+omp\b|(?im)^(\s*!|[c*])\$omp\b")
+            .is_match(&String::from_utf8_lossy(&source))
     };
     let has = |flag: &str| given.iter().any(|given| given == flag);
     let uses_openmp = has("-fopenmp")
@@ -73,6 +80,7 @@ pub fn instrument(cell: &mut Cell, cache: &Cache) -> Result<Option<&'static str>
         flags.extend(OPENMP.flags(cache)?);
     }
     flags.extend(HOOKS.flags(cache)?);
+    flags.extend(HEAP.flags(cache)?);
     cell.instrumented = true;
     Ok(None)
 }

@@ -19,7 +19,11 @@ const FAULT_VARIABLE: &str = "MPIREPRO_RT_FAULT";
 pub const TRAITS: Traits = Traits {
     version_pattern: r"mpirepro runtime ([0-9.]*[0-9])",
     debian_packages: None,
-    compiler_variables: &[("MPICH_CC", Language::C), ("MPICH_CXX", Language::Cxx)],
+    compiler_variables: &[
+        ("MPICH_CC", Language::C),
+        ("MPICH_CXX", Language::Cxx),
+        ("MPICH_FC", Language::Fortran),
+    ],
     adapt_prefix: |_, _| (),
     inspect: |_, _| Ok(Details::default()),
     prepare: |_| (),
@@ -53,6 +57,7 @@ fn finish_prefix(prefix: &Path) -> std::io::Result<()> {
     for name in ["libmpi.so", "libmpich.so.12", "libmpi.so.0"] {
         symlink("libmpi.so.12", prefix.join("lib").join(name))?;
     }
+    symlink("mpifort", prefix.join("bin/mpif90"))?;
     symlink("mpiexec", prefix.join("bin/mpirun"))
 }
 

@@ -1,7 +1,7 @@
-//! Which accesses to the same bytes may not be concurrent (MPI 3.1 sections 11.3 and 11.7).
+//! Which accesses to the same bytes may not be concurrent (MPI 4.1 sections 12.3 and 12.7).
 
 use super::clock::{Actor, Clock, Moment};
-use crate::check::event::{OperationId, RmaTarget, Site};
+use crate::check::event::{FileUse, OperationId, RmaTarget, Site};
 use crate::datatype::{Basic, Number};
 use crate::group::Process;
 use crate::op::Action;
@@ -24,6 +24,7 @@ pub enum Kind {
         writes: bool,
     },
     Target(RmaTarget),
+    File(FileUse),
 }
 
 #[derive(Debug)]
@@ -118,6 +119,7 @@ impl Kind {
             | Self::Message { writes }
             | Self::Origin { writes } => writes,
             Self::Target(rma) => rma.action.writes(),
+            Self::File(file) => file.writes,
         }
     }
 
@@ -181,7 +183,7 @@ pub fn conflict(first: &Access, second: &Access, same_phase: bool) -> Option<Con
     }
 }
 
-/// The hint `accumulate_ops` (section 11.2.1). A compare-and-swap has no operation to differ in.
+/// The hint `accumulate_ops` (section 12.2.1). A compare-and-swap has no operation to differ in.
 fn mixed_operations(one: RmaTarget, other: RmaTarget) -> Option<Mismatch> {
     let (Action::Update { op: left, .. }, Action::Update { op: right, .. }) =
         (one.action, other.action)

@@ -1,7 +1,7 @@
 //! Keeps the conflicts that may be worth reporting, and chooses one.
 
 use super::Set;
-use super::access::{Access, Conflict};
+use super::access::{Access, Conflict, Kind};
 use super::polling::Polling;
 use crate::check::event::Site;
 use std::ops::Range;
@@ -13,18 +13,20 @@ pub struct Finding {
     pub conflict: Conflict,
     /// The analysis's number for the first byte.
     pub start: u64,
-    /// The bytes, counted from the start of a window that is not dynamic.
+    /// The bytes, counted from the start of a window that is not dynamic, or of a file.
     pub offsets: Option<Range<u64>>,
 }
 
 impl Finding {
-    /// Since MPI 3.0, conflicting accesses to a window are not erroneous (section 11.7). Freeing its
-    /// memory, or misusing a local buffer, still is.
+    /// Since MPI 3.0, conflicting accesses to a window are not erroneous (section 12.7), and those to
+    /// a file never were. Freeing a window's memory, or misusing a local buffer, still is.
     pub fn is_erroneous(&self) -> bool {
         let both = [&self.earlier, &self.later];
         self.conflict == Conflict::Overlap
             || both.iter().any(|it| it.frees)
-            || !both.iter().any(|it| it.is_at_target())
+            || !both
+                .iter()
+                .any(|it| matches!(it.kind, Kind::Target(_) | Kind::File(_)))
     }
 }
 

@@ -1,4 +1,4 @@
-//! A flush completes every operation that its rank issued before it (MPI 3.1 section 11.5.4). So a
+//! A flush completes every operation that its rank issued before it (MPI 4.1 section 12.5.4). So a
 //! thread may rely on its own flush, also when another thread's came first and left it nothing to do.
 
 use super::Map;

@@ -5,6 +5,7 @@
 
 mod access;
 mod clock;
+mod files;
 mod findings;
 mod flushes;
 mod location;
@@ -84,6 +85,7 @@ pub struct Analysis {
     entrusted: Map<Key, Vec<Rc<Access>>>,
     /// Only for ranks that have started a thread.
     flushes: Map<Process, Flushes>,
+    files: files::Files,
     writes: u64,
     polling: Polling,
     findings: Findings,
@@ -174,6 +176,12 @@ impl Analysis {
                     access.complete(&self.thread(actor).clock);
                 }
             }
+            Event::FileSynced(opening) => self.sync_file(process, actor, opening),
+            Event::FileIssue(id, site, file) => {
+                self.issue_on_file((process, id), actor, site, file)
+            }
+            Event::FileCovers(id, bytes) => self.cover_file((process, id), actor, bytes),
+            Event::FileComplete(id) => self.complete_on_file((process, id), actor),
             Event::Release(key) => {
                 match key {
                     Key::Object(..) => drop(self.flushes.entry(process).or_default()),

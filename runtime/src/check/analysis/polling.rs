@@ -1,5 +1,5 @@
 //! Tells polls from other reads. The unified model lets a load poll for a remote update, and a
-//! remote read for a store (MPI 3.1 section 11.7).
+//! remote read for a store (MPI 4.1 section 12.7).
 //!
 //! A poll is a read that comes back until the value changes. One that finds its flag set at once
 //! looks like any racing read. So a racing read is shown the value from before the write, as it might
