@@ -13,7 +13,14 @@ fn each_binding_passes() {
         for ranks in ["1", "2", "3"] {
             let source = fixture(&format!("runtime/{program}"));
             // mpif.h declares far more than one program uses.
-            let args = ["run", &source, "-n", ranks, "--cflag=-Wno-unused-parameter"];
+            let args = [
+                "run",
+                &source,
+                "--mpi=bundled",
+                "-n",
+                ranks,
+                "--cflag=-Wno-unused-parameter",
+            ];
             Project::new().run(&args).exits(0).says("passed");
         }
     }
@@ -40,7 +47,7 @@ fn a_dynamic_process_is_a_skip() {
         "use mpi_f08\ncharacter(len=MPI_MAX_PORT_NAME) :: port\ncall MPI_Init()\ncall MPI_Open_port(MPI_INFO_NULL, port)\nend\n",
     );
     project
-        .run(&["run", "port.f90"])
+        .run(&["run", "port.f90", "--mpi=bundled"])
         .says("skipped")
         .says("MPI_OPEN_PORT");
 }

@@ -59,7 +59,7 @@ fn check_applies_the_rules_that_need_no_loads() {
     let project = Project::new();
     project.write(
         "t.py",
-        "import sys\nfrom mpi4py import MPI\nwin = MPI.Win.Allocate(2)\nwin.Fence()\n\
+        "import sys\nfrom mpi4py import MPI\nwin = MPI.Win.Allocate(2, comm=MPI.COMM_WORLD)\nwin.Fence()\n\
          win.Put(b'x', 0, MPI.COMM_WORLD.rank * int(sys.argv[1]))\nwin.Fence()\nwin.Free()\n",
     );
     let check = |distance| project.run(&["check", &python, "--", "t.py", distance]);

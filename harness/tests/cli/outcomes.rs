@@ -211,12 +211,11 @@ fn fortran_runs() {
     ]);
     let verdicts: Vec<_> = ran
         .exits(0)
-        .says("no Fortran bindings")
         .json()
         .iter()
         .map(|cell| cell["verdict"].clone())
         .collect();
-    assert_eq!(verdicts, ["reproduced", "reproduced", "skipped"]);
+    assert_eq!(verdicts, ["reproduced"; 3]);
 }
 
 fn a_missing_compiler_is_a_skip() {

@@ -4,7 +4,7 @@ use crate::support::{Need, Project, Test, test};
 use regex::Regex;
 
 /// Debian's predates MPI 4.1.
-const MPICH: &str = "mpich@4.3.1=h74c0cd0_102";
+const MPICH: &str = "mpich@5.0.2=h76636b3_0";
 
 pub const TESTS: &[Test] = &[
     test!(constants_and_layouts_are_mpichs, Need::Mpi(MPICH)),
@@ -36,8 +36,8 @@ fn output_on(project: &Project, mpi: &str) -> String {
 
 fn constants_and_layouts_are_mpichs() {
     let mut expressions: Vec<String> = Vec::new();
-    // The copy callbacks are addresses, and MPICH has 16-byte integers only since 5.0.
-    let is_abi = |name: &&str| !name.ends_with("DUP_FN") && *name != "MPI_INTEGER16";
+    // The copy callbacks are addresses.
+    let is_abi = |name: &&str| !name.ends_with("DUP_FN");
     expressions.extend(
         names(r"#define (MPI_\w+) ")
             .into_iter()

@@ -21,7 +21,7 @@ fn failing_ranks(program: &Program) {
         (
             "unsupported",
             44,
-            r"mpi\[2\]: unsupported function MPI_File_open",
+            r"mpi\[2\]: unsupported function MPI_Open_port",
         ),
     ] {
         let ending = program.run(3, &[how]);

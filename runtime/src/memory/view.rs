@@ -153,7 +153,21 @@ macro_rules! scalars {
     )+};
 }
 
-scalars!(u8, u16, u32, u64, u128, i8, i16, i32, i64, i128, f32, f64, sys::Quad);
+scalars!(
+    u8,
+    u16,
+    u32,
+    u64,
+    u128,
+    i8,
+    i16,
+    i32,
+    i64,
+    i128,
+    f32,
+    f64,
+    sys::Quad
+);
 #[cfg(target_arch = "x86_64")]
 scalars!(sys::LongDouble);
 // SAFETY: an array has no padding.
