@@ -9,7 +9,7 @@ tags: [datatype, wrong-result, fuzzed, unreported]
 workaround: Pack each member with a call of its own.
 source: external32_mixed_order.c
 ranks: 1
-requires: {functions: [MPI_Pack_external], mpi: [intel, openmpi], where: {version: ">=5"}}
+requires: {functions: [MPI_Pack_external], mpi: [intel, openmpi, bundled], where: {version: ">=5"}}
 symptoms:
   - kind: nonzero-exit
     output: 'the int''s bytes are 4 3 2 1, want'

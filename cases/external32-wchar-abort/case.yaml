@@ -8,7 +8,7 @@ tags: [datatype, assertion, fuzzed, unreported]
 workaround: Convert the characters to uint16_t, and pack them as MPI_UINT16_T.
 source: external32_wchar_abort.c
 ranks: 1
-requires: {functions: [MPI_Pack_external], mpi: [intel, openmpi]}
+requires: {functions: [MPI_Pack_external], mpi: [intel, openmpi, bundled]}
 symptoms:
   - {kind: assertion, file: looputil.c, expression: Unhandled conversion of unequal size}
 affects:

@@ -9,7 +9,7 @@ tags: [datatype, wrong-result, fuzzed, unreported]
 workaround: Copy the characters to uint16_t, and pack them as MPI_UINT16_T.
 source: external32_wchar_unwritten.c
 ranks: 1
-requires: {functions: [MPI_Pack_external], mpi: [mpich, mvapich], where: {version: ">=4.1"}}
+requires: {functions: [MPI_Pack_external], mpi: [mpich, mvapich, bundled], where: {version: ">=4.1"}}
 symptoms:
   - kind: nonzero-exit
     output: 'packed 2 bytes that begin ff ff, want'

@@ -8,7 +8,7 @@ tags: [datatype, wrong-result, fuzzed, unreported]
 workaround: Convert the characters to uint16_t, and pack them as MPI_UINT16_T.
 source: external32_wchar.c
 ranks: 1
-requires: {functions: [MPI_Pack_external], mpi: [openmpi, mpich], where: {version: ">=4.1"}}
+requires: {functions: [MPI_Pack_external], mpi: [openmpi, mpich, bundled], where: {version: ">=4.1"}}
 symptoms:
   - kind: nonzero-exit
     output: 'one wide character takes 4 bytes, want 2'

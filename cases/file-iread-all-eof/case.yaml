@@ -9,7 +9,7 @@ tags: [io, wrong-result, fuzzed, unreported]
 workaround: Limit the read by MPI_File_get_size.
 source: file_iread_all_eof.c
 ranks: 1
-requires: {functions: [MPI_File_iread_at_all, MPI_File_set_errhandler], mpi: [mpich, mvapich, intel]}
+requires: {functions: [MPI_File_iread_at_all, MPI_File_set_errhandler], mpi: [mpich, mvapich, intel, bundled]}
 symptoms:
   - kind: nonzero-exit
     output: 'the status counts 4 ints, want 2'

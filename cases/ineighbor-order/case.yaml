@@ -9,7 +9,6 @@ tags: [collective, topology, wrong-result]
 workaround: On Open MPI 4.0.3 and later, use the blocking MPI_Neighbor_alltoall.
 source: ineighbor_order.c
 ranks: 1
-requires: {mpi: [openmpi, mpich, mvapich, intel]}
 symptoms:
   - kind: nonzero-exit
     output: 'the neighbour blocks are 11 and 22, want 22 and 11'

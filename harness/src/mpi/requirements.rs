@@ -8,7 +8,7 @@ use super::cache::Cache;
 use super::launch::LaunchOptions;
 use crate::exec::health;
 use crate::exec::throttle::available_memory;
-use crate::model::{Fingerprint, Result, Size, Unavailable, Variant, Version, strings};
+use crate::model::{Family, Fingerprint, Result, Size, Unavailable, Variant, Version, strings};
 
 fn require(met: bool, need: impl FnOnce() -> String) -> Result<()> {
     if met {
@@ -90,7 +90,10 @@ pub fn check_mpi(variant: &Variant, mpi: &Fingerprint) -> Result<()> {
             format!("version {standard} of the MPI standard")
         })?;
     }
-    let unmet = mpi.first_unmet(&needs.facts);
+    // A version is a real MPI's release. The bundled runtime is the control for them all.
+    let mut facts = needs.facts.clone();
+    facts.retain(|fact, _| mpi.family != Family::Bundled || fact.to_string() != "version");
+    let unmet = mpi.first_unmet(&facts);
     require(unmet.is_none(), || {
         format!("an MPI with {}", unmet.unwrap_or_default())
     })

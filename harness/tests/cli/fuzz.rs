@@ -27,7 +27,7 @@ pub const TESTS: &[Test] = &[
         Mpi(OPEN_MPI_5)
     ),
     test!(
-        a_finding_needs_a_control_that_passes,
+        the_checker_clears_a_finding_that_no_control_can_run,
         Mpi(OPEN_MPI_5),
         Mpi(OPEN_MPI_4_0)
     ),
@@ -65,7 +65,7 @@ fn the_bundled_runtime_gives_no_finding() {
     assert_eq!(findings, [] as [Value; 0]);
     assert_eq!(summary["set_aside"], json!([]));
     assert_eq!(summary["scenarios"], 5000);
-    assert!(summary["left_out"].to_string().contains("MPI_Psend_init"));
+    assert_eq!(summary["left_out"], json!([]));
 }
 
 fn a_fault_model_is_found_and_labelled() {
@@ -163,26 +163,14 @@ fn a_crash_that_needs_earlier_calls_is_found() {
     );
 }
 
-/// Neither the bundled runtime nor the control has partitioned calls.
-fn a_finding_needs_a_control_that_passes() {
+/// The control has no partitioned calls.
+fn the_checker_clears_a_finding_that_no_control_can_run() {
     let line = format!(
         "--mpi {OPEN_MPI_5} --control {OPEN_MPI_4_0} --area point-to-point -n 2 --seed 1 --scenarios 120 --from-scratch"
     );
-    let lines = Project::new()
-        .run_line(&format!("fuzz --json {line}"))
-        .json();
-    let (summary, findings) = lines.split_last().unwrap();
-    assert!(
-        summary["set_aside"]
-            .to_string()
-            .contains("the model may be wrong"),
-        "{summary:#}"
-    );
-    assert!(
-        !findings
-            .iter()
-            .any(|it| it["triggers"].to_string().contains("partitioned"))
-    );
+    let (findings, summary) = fuzz(&Project::new(), &line, 1);
+    let is_partitioned = |it: &Value| it["triggers"].to_string().contains("partitioned");
+    assert!(findings.iter().any(is_partitioned), "{summary:#}");
 }
 
 /// All three have this bug of MPICH's.
@@ -243,7 +231,6 @@ fn bad_input_is_named() {
             3,
             "force a collective algorithm",
         ),
-        ("--mpi bundled --area io", 3, "no scenario can run"),
         ("--mpi bundled --control nope", 2, "nope"),
         ("--mpi bundled --control bundled", 2, "another real MPI"),
         ("--mpi bundled --out file", 3, "cannot create file"),

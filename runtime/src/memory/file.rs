@@ -30,8 +30,8 @@ impl ViewMut<'_> {
     ) -> io::Result<()> {
         // A store to a page without a block would end in a signal if the disk were full.
         file::allocate(of, offset, length)?;
-        // SAFETY: the mapping is writable, and outlasts `work`.
         file::with_mapped(of, offset, length, |it| {
+            // SAFETY: the mapping is writable, and outlasts `work`.
             work(unsafe { ViewMut::new(it.address, it.length) })
         })
     }

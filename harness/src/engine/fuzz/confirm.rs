@@ -43,7 +43,7 @@ pub struct Finding {
     pub triggers: Vec<Trigger>,
     /// The runs on the MPI itself, and then on controls.
     pub observed: Observed,
-    /// `check` found nothing in it. Otherwise the bundled runtime lacks one of its functions.
+    /// `check` found nothing in it. Otherwise the bundled runtime could not judge it.
     pub is_checked: bool,
     /// The catalogue's case for the same bug.
     pub known: Option<String>,

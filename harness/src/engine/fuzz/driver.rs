@@ -115,12 +115,6 @@ impl Driver {
         self.job
     }
 
-    /// For a job that has died: why, in its own time.
-    pub fn ending(self) -> Result<()> {
-        drop(self.links);
-        self.job.join()
-    }
-
     /// The answers end with the first death or hang, after which the driver is of no use.
     /// `patience` says how long a program may take.
     pub fn run(

@@ -10,9 +10,7 @@ use indexmap::IndexMap;
 use super::driver::{Answer, Driver, Fault, JobThread};
 use super::settings::Setting;
 use crate::engine::{Candidate, Engine, targets};
-use crate::model::{
-    Cell, Changes, Context, Error, Failure, Ranks, Result, Spec, Unavailable, last_lines,
-};
+use crate::model::{Cell, Changes, Context, Error, Failure, Ranks, Result, Spec, last_lines};
 use mpirepro_scenario::{Program, wire};
 
 const CASE: &str =
@@ -156,16 +154,10 @@ impl<'a> Pool<'a> {
         let limit = |it: &Program| patience + it.longest_time();
         let turn = self.processors.lock().expect("no holder panics");
         let started = Instant::now();
-        let mut answers = driver.run(programs, limit, self.deadline);
+        let answers = driver.run(programs, limit, self.deadline);
         self.last_run = started.elapsed();
         drop(turn);
-        match answers.as_mut().map(|answers| answers.last_mut()) {
-            // The bundled runtime has stubs that end the job.
-            Ok(Some(last @ Answer::Failed(Fault::Died))) if !self.built.cell.spec.is_real() => {
-                if let Err(Error::Unavailable(Unavailable::Function(name))) = driver.ending() {
-                    *last = Answer::Lacking(name);
-                }
-            }
+        match answers.as_ref().map(|answers| answers.last()) {
             Ok(Some(Answer::Failed(Fault::Died | Fault::Hung))) | Err(_) => {
                 self.stopping.push(driver.stop())
             }
