@@ -3,8 +3,8 @@
 use super::prelude::*;
 use crate::datatype::{Combiner, Contents, Datatype, Origin, Section, Shape, Span};
 use crate::memory::BufferMut;
-use crate::report;
 use crate::request::Staged;
+use crate::{check, report};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::atomic::AtomicUsize;
@@ -78,6 +78,7 @@ unsafe extern "C" fn mpirepro_stage_section(section: &Section, is_written: bool)
         next: None,
     };
     staged.copy_in();
+    check::note_section(address, Some(staged.copy.bytes()));
     STAGED.with_borrow_mut(|all| all.push(staged));
     address
 }
@@ -88,6 +89,7 @@ extern "C" fn mpirepro_unstage_section(copy: usize, request: Option<&RequestHand
     let found =
         STAGED.with_borrow_mut(|all| all.extract_if(.., |it| it.copy.address == copy).next());
     let mut staged = found.expect("the section was staged");
+    check::note_section(copy, None);
     let Some(&request) = request else {
         return staged.copy_back();
     };

@@ -23,6 +23,7 @@ mod scheduler;
 #[allow(unsafe_code)]
 mod stale;
 
+pub use memory::note_section;
 pub use monitor::Monitor;
 
 use crate::abi::{CallName, Int};

@@ -200,7 +200,13 @@ impl Names {
                 "complete the request first"
             }
             Kind::File(_) => {
-                "between the two, call MPI_File_sync, synchronize the ranks, and call MPI_File_sync again"
+                "give them different bytes, or between the two call MPI_File_sync, synchronize the ranks, and call MPI_File_sync again"
+            }
+            _ if later.frees
+                && !self.at(later).is_empty()
+                && self.at(earlier) == self.at(later) =>
+            {
+                "the buffer is a temporary, such as the compiler's copy of an array section, which does not outlast its statement"
             }
             Kind::Message { .. } if earlier.actor == later.actor => "complete the request first",
             Kind::Origin { .. } if earlier.actor == later.actor => {

@@ -9,7 +9,7 @@ mod objects;
 mod types;
 
 pub use loans::{Borrower, end_loan, lend, verify_loans};
-pub use objects::{FIND_BLOCK, HeapBlock, Object, note_allocation};
+pub use objects::{FIND_BLOCK, HeapBlock, Object, note_allocation, note_section};
 
 use super::recorder::{each_run, reach};
 use crate::abi::CallName;
@@ -59,7 +59,7 @@ fn require_inside(object: &Object, start: u64, end: u64) -> Result<()> {
     ensure!(
         first >= 0 && last < size as i128,
         SHORT_BUFFER,
-        "the call uses bytes {first} to {last} of {name}, which has only {size}"
+        "the call may use bytes {first} to {last} of {name}, which has only {size}"
     );
     Ok(())
 }
@@ -105,7 +105,7 @@ fn check_runs(part: &Span, objects: &mut Vec<Object>) -> Result<()> {
     });
     for run in runs {
         if let Some(object) = locate(run.start)? {
-            if matches!(object.home, Home::Heap) {
+            if matches!(object.home, Home::Heap | Home::Section) {
                 require_inside(&object, run.start, run.end)?;
             }
             objects.push(object);
@@ -143,13 +143,15 @@ fn compare_types(object: &Object, data: &Span) -> Option<String> {
         Home::Static(variable) | Home::Stack(variable, _) => {
             types.compare(variable.type_id, (object.memory.start, end), data)
         }
-        Home::Shared => None,
+        Home::Section | Home::Shared => None,
         Home::Heap => {
             let compare = |pointee: Option<_>| {
-                // What follows a structure may be its payload, and not another like it.
-                let end = match types.get(types.element(pointee?)) {
-                    Type::Record { size, .. } => end.min(data.address + size),
-                    _ => end,
+                // A block may go on with other types: after a structure, or where the datatype has displacements in bytes.
+                let element = types.element(pointee?);
+                let is_record = matches!(types.get(element), Type::Record { .. });
+                let end = match is_record || !data.shape.is_portable {
+                    true => end.min(data.address + types.size(element)?),
+                    false => end,
                 };
                 types.compare(pointee?, (data.address, end), data)
             };

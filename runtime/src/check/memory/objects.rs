@@ -24,8 +24,8 @@ pub struct HeapBlock {
 
 /// An instrumented program's function that finds the block which holds an address.
 pub static FIND_BLOCK: OnceLock<extern "C" fn(usize, &mut HeapBlock) -> bool> = OnceLock::new();
-/// The end of each block that MPI has allocated for the program, by its start.
-static ALLOCATED: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
+/// The memory that MPI has allocated for the program, by its start.
+static ALLOCATED: Mutex<BTreeMap<usize, Object>> = Mutex::new(BTreeMap::new());
 
 /// An optimiser lets variables share their places, so only an instrumented program's are read.
 pub static DEBUG_INFO: LazyLock<DebugInfo> = LazyLock::new(|| {
@@ -45,6 +45,8 @@ pub struct Object {
 #[derive(Clone, Copy)]
 pub enum Home {
     Heap,
+    /// The copy that stands in for a Fortran array section during a call.
+    Section,
     /// In static memory, or as lasting.
     Static(&'static Variable),
     /// With the canonical address of the frame.
@@ -64,7 +66,7 @@ impl Object {
     pub fn variable(&self) -> Option<&'static Variable> {
         match self.home {
             Home::Static(variable) | Home::Stack(variable, _) => Some(variable),
-            Home::Heap | Home::Shared => None,
+            Home::Heap | Home::Section | Home::Shared => None,
         }
     }
 
@@ -72,6 +74,7 @@ impl Object {
         match (self.variable(), self.home) {
             (Some(variable), _) if !variable.name.is_empty() => format!("`{}`", variable.name),
             (_, Home::Heap) => "the heap block".into(),
+            (_, Home::Section) => "the array section".into(),
             _ => "the variable".into(),
         }
     }
@@ -79,32 +82,36 @@ impl Object {
 
 /// Notes a block that MPI gives the program, or with `None` takes back.
 pub fn note_allocation(start: usize, length: Option<usize>) {
+    note(start, length, Home::Heap);
+}
+
+/// Likewise, the copy of an array section.
+pub fn note_section(start: usize, length: Option<usize>) {
+    note(start, length, Home::Section);
+}
+
+fn note(start: usize, length: Option<usize>, home: Home) {
     let mut blocks = ALLOCATED.lock().expect("a panic aborts");
-    match length {
-        Some(length) => blocks.insert(start, start + length),
+    match length.map(|length| start..start + length) {
+        Some(memory) => blocks.insert(start, Object { memory, home }),
         None => blocks.remove(&start),
     };
 }
 
 pub fn on_heap(address: usize) -> Option<Found> {
     let mut block = HeapBlock::default();
-    let memory = if FIND_BLOCK
+    if !FIND_BLOCK
         .get()
         .is_some_and(|find| find(address, &mut block))
     {
-        block.start..block.start + block.length
-    } else {
         let blocks = ALLOCATED.lock().expect("a panic aborts");
-        blocks
-            .range(..=address)
-            .next_back()
-            .map(|(&start, &end)| start..end)
-            .filter(|it| address <= it.end)?
-    };
+        let (_, object) = blocks.range(..=address).next_back()?;
+        return (address <= object.memory.end).then(|| Found::Live(object.clone()));
+    }
     Some(match block.is_freed {
         true => Found::Dangling("is in a heap block that has been freed".into()),
         false => Found::Live(Object {
-            memory,
+            memory: block.start..block.start + block.length,
             home: Home::Heap,
         }),
     })
