@@ -81,6 +81,9 @@ mod lifecycle;
 
 pub use launcher::mpiexec;
 
+/// The whole of `mpi.h`.
+pub const HEADER: &str = include_str!(concat!(env!("OUT_DIR"), "/prefix/include/mpi.h"));
+
 /// Property tests run the same cases every time, and leave no files.
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

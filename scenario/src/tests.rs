@@ -184,12 +184,8 @@ fn the_simplest_scenario_reads_well() {
 /// Against the bundled runtime's header, which includes the least.
 #[test]
 fn every_file_compiles_without_a_warning() {
-    let include = concat!(env!("CARGO_MANIFEST_DIR"), "/../runtime/include");
-    let header = std::fs::read_to_string(format!("{include}/mpi.h")).unwrap();
-    let is_declared = |name: &&str| header.contains(&format!(" {name},"));
     let mut seen = BTreeSet::new();
-    let declared = sample(4000).filter(|it| it.program.functions().iter().all(is_declared));
-    for scenario in declared {
+    for scenario in sample(4000) {
         if scenario.features.is_subset(&seen) {
             continue;
         }
@@ -212,10 +208,10 @@ fn every_file_compiles_without_a_warning() {
         });
         let mismatch = checks.get(seen.len() % checks.len().max(1)).copied();
         let text = source::render(&scenario.program, mismatch, "It passes.");
-        let flags = "-fsyntax-only -fopenmp -Wall -Wextra -Werror -xc - -I".split(' ');
+        let flags = "-fsyntax-only -fopenmp -Wall -Wextra -Werror -xc -".split(' ');
+        let whole = text.replace("#include <mpi.h>", mpirepro_runtime::HEADER);
         let mut compiler = Command::new("cc")
             .args(flags)
-            .arg(include)
             .stdin(Stdio::piped())
             .spawn()
             .unwrap();
@@ -223,7 +219,7 @@ fn every_file_compiles_without_a_warning() {
             .stdin
             .take()
             .unwrap()
-            .write_all(text.as_bytes())
+            .write_all(whole.as_bytes())
             .unwrap();
         assert!(compiler.wait().unwrap().success(), "{text}");
     }

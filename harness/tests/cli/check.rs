@@ -310,7 +310,11 @@ fn a_datatype_must_agree_with_the_programs_type() {
             "at byte 1 the datatype has MPI_DOUBLE, and the program has padding",
         ),
         ("typed_by_pointer", "typed_by_pointer", "`long int`"),
-        ("two_arrays", "bcast", "at byte 0 the datatype has MPI_LONG"),
+        (
+            "two_arrays",
+            "two_arrays",
+            "at byte 0 the datatype has MPI_LONG",
+        ),
         ("untyped", "bcast", "MPI_C_COMPLEX"),
     ] {
         let findings = judge("memory.c", scenario, "buffer-type-mismatch", &[marker]);

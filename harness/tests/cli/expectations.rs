@@ -14,7 +14,7 @@ pub const TESTS: &[Test] = &[
     test!(an_error_that_the_runtime_reports_is_not_another_librarys_bug),
     test!(the_runtime_still_reproduces_a_programs_own_mistake),
     test!(changed_settings_leave_the_runtime_a_control),
-    test!(a_requirement_can_leave_out_a_version),
+    test!(a_requirement_can_leave_out_a_version, Mpi(NEW_MPICH)),
     test!(a_replaced_setting_is_named),
     test!(a_replaced_workaround_is_not_advised, Mpi("system:openmpi")),
     test!(ranges_keep_to_their_architecture, Mpi("system:mpich")),
@@ -91,9 +91,23 @@ fn changed_settings_leave_the_runtime_a_control() {
 }
 
 fn a_requirement_can_leave_out_a_version() {
-    for (version, wanted) in [("0.0.1", "passed"), (env!("CARGO_PKG_VERSION"), "skipped")] {
-        let fields = format!("requires: {{where: {{version: '!={version}, <99'}}}}");
-        assert_eq!(on_bundled(&fields, &[])[1], wanted);
+    for (version, wanted) in [("5.0.1", "passed"), ("5.0.2", "skipped")] {
+        let requires = format!("{{where: {{version: '!={version}, >=5'}}}}");
+        let project = Project::new();
+        project
+            .write(
+                "t/t.c",
+                "#include <mpi.h>\nint main(void) { return MPI_Init(0, 0) || MPI_Finalize(); }",
+            )
+            .write(
+                "t/case.yaml",
+                format!("{{title: t, source: t.c, requires: {requires}}}"),
+            );
+        let args = ["run", "t", "--mpi", NEW_MPICH, "--mpi=bundled", "--json"];
+        let cells = project.run(&args).exits(0).json();
+        // The control has no release to leave out.
+        let verdicts = [&cells[0]["verdict"], &cells[1]["verdict"]];
+        assert_eq!(verdicts, [wanted, "passed"]);
     }
 }
 

@@ -107,7 +107,7 @@ fn a_real_bug_becomes_a_case_and_is_then_avoided() {
         .exits(0)
         .json();
     let verdicts = Vec::from_iter(verdicts.iter().map(|it| &it["verdict"]));
-    assert_eq!(verdicts, ["skipped", "reproduced", "passed"]);
+    assert_eq!(verdicts, ["passed", "reproduced", "passed"]);
 
     // The same scenarios again, with only the cases to go by.
     std::fs::remove_file(project.path("findings/fuzz.json")).unwrap();
@@ -168,7 +168,7 @@ fn the_checker_clears_a_finding_that_no_control_can_run() {
     let line = format!(
         "--mpi {OPEN_MPI_5} --control {OPEN_MPI_4_0} --area point-to-point -n 2 --seed 1 --scenarios 120 --from-scratch"
     );
-    let (findings, summary) = fuzz(&Project::new(), &line, 1);
+    let (findings, summary) = fuzz(&Project::new(), &line, 0);
     let is_partitioned = |it: &Value| it["triggers"].to_string().contains("partitioned");
     assert!(findings.iter().any(is_partitioned), "{summary:#}");
 }

@@ -354,7 +354,10 @@ fn c_program(body: &str) -> String {
 fn an_mpi_that_lacks_a_feature_is_left_out() {
     // The bundled runtime does not link the first, and refuses the second when it is called.
     for (name, call) in [
-        ("linked", "MPI_File_delete(\"none\", MPI_INFO_NULL);"),
+        (
+            "linked",
+            "int count; if (!argc) MPI_T_cvar_get_num(&count);",
+        ),
         (
             "called",
             "MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN); MPI_Comm_spawn(0, 0, 0, MPI_INFO_NULL, 0, MPI_COMM_NULL, 0, 0);",

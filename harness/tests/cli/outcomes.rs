@@ -161,14 +161,14 @@ fn a_function_that_the_runtime_lacks_is_a_skip() {
     let project = Project::new();
     project.write(
         "undeclared.c",
-        calling("MPI_File_delete(\"x\", MPI_INFO_NULL)"),
+        calling("int a, b; MPI_Abi_get_version(&a, &b)"),
     );
     project.write(
         "declared.c",
         calling("MPI_Comm c; MPI_Comm_spawn(\"x\", 0, 1, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &c, 0)"),
     );
     for (file, function) in [
-        ("undeclared.c", "MPI_File_delete"),
+        ("undeclared.c", "MPI_Abi_get_version"),
         ("declared.c", "MPI_Comm_spawn"),
     ] {
         let result = project

@@ -36,8 +36,8 @@ fn output_on(project: &Project, mpi: &str) -> String {
 
 fn constants_and_layouts_are_mpichs() {
     let mut expressions: Vec<String> = Vec::new();
-    // The copy callbacks are addresses.
-    let is_abi = |name: &&str| !name.ends_with("DUP_FN");
+    // The copy callbacks are addresses, and this MPICH has a later standard.
+    let is_abi = |name: &&str| !name.ends_with("DUP_FN") && !name.ends_with("VERSION");
     expressions.extend(
         names(r"#define (MPI_\w+) ")
             .into_iter()

@@ -23,6 +23,9 @@ struct Loan {
     /// Only this thread can tell whether a variable of its stack still exists.
     thread: libc::pthread_t,
     borrowers: usize,
+    /// A block may end just before the call that completes a put or an accumulate from its variable.
+    /// Many programs do that, and the variable's place is seldom reused so soon. True until that call.
+    may_outlast_block: bool,
 }
 
 #[derive(Default)]
@@ -52,6 +55,7 @@ pub fn lend(call: CallName, borrower: Borrower, objects: Vec<Object>) {
             is_window,
             thread,
             borrowers: 0,
+            may_outlast_block: ["MPI_Put", "MPI_Accumulate"].contains(&call.trim_end_matches("_c")),
         };
         loans.objects.entry(start).or_insert(loan).borrowers += 1;
     }
@@ -73,7 +77,7 @@ pub fn end_loan(borrower: Borrower) {
 
 impl Loan {
     /// What has become of the object, if it is known to be gone.
-    fn fate(&self) -> Option<&'static str> {
+    fn fate(&mut self) -> Option<&'static str> {
         let Home::Stack(variable, frame_address) = self.object.home else {
             let is_live = matches!(
                 objects::on_heap(self.object.memory.start),
@@ -91,8 +95,10 @@ impl Loan {
                     it.memory.start == self.object.memory.start
                         && it.variable().is_some_and(|it| std::ptr::eq(it, variable))
                 };
-                is_gone = !objects::in_frame(&frame)
-                    .any(|(object, is_in_scope)| is_in_scope && is_it(&object));
+                let found = objects::in_frame(&frame).find(|(object, _)| is_it(object));
+                is_gone = found.is_none_or(|(_, is_in_scope)| {
+                    !is_in_scope && !std::mem::take(&mut self.may_outlast_block)
+                });
                 false
             });
         }
@@ -102,7 +108,7 @@ impl Loan {
 
 /// Ends the job if memory that MPI still uses is gone. `call` has just begun, and touched none of it.
 pub fn verify_loans(call: CallName) {
-    let error = loans().objects.values().find_map(|loan| {
+    let error = loans().objects.values_mut().find_map(|loan| {
         let (fate, name, lender) = (loan.fate()?, loan.object.name(), loan.call);
         Some(match loan.is_window {
             true => broken!(
