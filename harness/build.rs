@@ -72,6 +72,9 @@ mpirepro-runtime = {{ path = {source:?} }}
 opt-level = 2
 panic = "abort"
 strip = true
+# Less code to map and relocate, in every rank.
+lto = true
+codegen-units = 1
 
 # These only read debug information, once, under `check`.
 [profile.release.package]
