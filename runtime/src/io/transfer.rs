@@ -2,14 +2,19 @@
 
 use crate::file::FileView;
 use crate::memory::{Buffer, BufferMut, View, ViewMut};
+use crate::sys;
 use std::fs::File;
 use std::io;
 use std::ops::Range;
 
-/// Bounds the memory that an access takes, for a copy of scattered data and for a mapping.
+/// Bounds the memory that an access takes for a copy of scattered data.
 const PIECE: usize = 8 << 20;
+/// Data that needs no copy is written in longer pieces, so that ranks seldom meet at the end of the file.
+const UNCOPIED_PIECE: usize = 1 << 30;
+/// From this length on, a run is written faster into blocks that it has been given beforehand.
+const ALLOCATED_WRITE: usize = 256 << 10;
 /// From this length on, a write is faster through a mapping: ranks then need no lock on the file.
-const MAPPED_WRITE: usize = 256 << 10;
+const MAPPED_WRITE: usize = 4 << 20;
 /// So it is from this many runs on, each of which would take a system call.
 const MAPPED_RUNS: usize = 16;
 /// A mapped write gives blocks to the holes in it too, so it may span only so many times its length.
@@ -18,9 +23,9 @@ const SPARSEST: usize = 64;
 const READ_AHEAD: usize = 64 << 10;
 
 /// Each piece of `range`, with its start in the buffer's data.
-fn pieces(range: Range<usize>) -> impl Iterator<Item = (usize, Range<usize>)> {
-    let piece = move |start: usize| (start - range.start, start..range.end.min(start + PIECE));
-    range.step_by(PIECE).map(piece)
+fn pieces(range: Range<usize>, length: usize) -> impl Iterator<Item = (usize, Range<usize>)> {
+    let piece = move |start: usize| (start - range.start, start..range.end.min(start + length));
+    range.step_by(length).map(piece)
 }
 
 /// Visits each run's file offset and its place in the piece, until `visit` fails or returns false.
@@ -46,7 +51,8 @@ pub fn write(
     data: &Buffer,
 ) -> io::Result<usize> {
     let mut stage = Vec::new();
-    for (start, piece) in pieces(range) {
+    let length = data.as_run().map_or(PIECE, |_| UNCOPIED_PIECE);
+    for (start, piece) in pieces(range, length) {
         let packed = match data.as_run() {
             Some(run) => run.part(start..start + piece.len()),
             None => {
@@ -57,6 +63,10 @@ pub fn write(
         };
         if !write_mapped(file, view, piece.clone(), packed) {
             each_run(view, piece, |offset, part| {
+                if part.len() >= ALLOCATED_WRITE {
+                    // If the disk is full, the write says so.
+                    _ = sys::file::allocate(file, offset as u64, part.len());
+                }
                 packed
                     .part(part)
                     .write_to(file, offset as u64)
@@ -101,7 +111,7 @@ pub fn read(
     let (mut stage, mut total) = (Vec::new(), 0);
     // Bytes of the file, and the offset of the first.
     let (mut ahead, mut ahead_start) = (Vec::new(), 0);
-    for (start, piece) in pieces(range) {
+    for (start, piece) in pieces(range, PIECE) {
         let packed = data
             .as_run_mut()
             .map(|run| run.part(start..start + piece.len()));

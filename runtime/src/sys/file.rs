@@ -1,6 +1,6 @@
 //! The system calls on files that the standard library lacks, or offers only for slices.
 
-use super::{IoVec, check, page_size};
+use super::{IoVec, check};
 use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
@@ -65,20 +65,25 @@ pub fn with_mapped(
     length: usize,
     work: impl FnOnce(IoVec),
 ) -> io::Result<()> {
-    let lead = offset as usize % page_size();
-    let pages = super::map(
-        libc::MAP_SHARED,
-        file.as_raw_fd(),
-        offset - lead as u64,
-        lead + length,
-    )?;
-    // SAFETY: the range is the new mapping, and the advice changes no content. A kernel that does
-    // not know it takes a fault for each page.
+    // A huge page takes one fault if it is mapped whole, and a slow one for each small page if not.
+    const HUGE_PAGE: u64 = 2 << 20;
+    let start = offset - offset % HUGE_PAGE;
+    let (lead, end) = (
+        (offset - start) as usize,
+        (offset + length as u64).next_multiple_of(HUGE_PAGE),
+    );
+    let whole_pages = match file.metadata()?.len() {
+        // So few faults cost less than the small pages would.
+        size if size <= HUGE_PAGE / 8 => HUGE_PAGE,
+        size => size - size % HUGE_PAGE,
+    };
+    let (mapped, huge) = (end - start, end.min(whole_pages).saturating_sub(start));
+    let pages = super::map(libc::MAP_SHARED, file.as_raw_fd(), start, mapped as usize)?;
+    // SAFETY: the ranges are in the new mapping, and the advice changes no content.
     unsafe {
-        libc::madvise(pages as _, lead + length, libc::MADV_HUGEPAGE);
-        libc::madvise(pages as _, lead + length, libc::MADV_POPULATE_WRITE);
+        libc::madvise(pages as _, huge as usize, libc::MADV_HUGEPAGE);
         work(IoVec::new(pages + lead, length));
-        libc::munmap(pages as _, lead + length);
+        libc::munmap(pages as _, mapped as usize);
     }
     Ok(())
 }
