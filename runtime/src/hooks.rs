@@ -77,6 +77,8 @@ interface! {
         fn buffers_given(call: CallName, inputs: &[Buffer], outputs: &[BufferMut]) -> Result<()> { Ok(()) }
         /// A block of `MPI_Alloc_mem` of so many bytes has been mapped, or with `None` is about to be unmapped.
         fn block_mapped(block: &Mapping, length: Option<usize>) {}
+        /// The copy of a Fortran array section is given to a call, or with `None` that call has returned.
+        fn section_staged(address: usize, length: Option<usize>) {}
         /// Memory is attached to a window, or the program learns where a member's is.
         fn memory_exposed(call: CallName, memory: View) {}
         fn window_created(call: CallName, window: &Window) {}

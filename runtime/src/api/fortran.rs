@@ -3,8 +3,8 @@
 use super::prelude::*;
 use crate::datatype::{Combiner, Contents, Datatype, Origin, Section, Shape, Span};
 use crate::memory::BufferMut;
+use crate::report;
 use crate::request::Staged;
-use crate::{check, report};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::atomic::AtomicUsize;
@@ -57,6 +57,13 @@ extern "C" fn mpirepro_section_type(
     handle
 }
 
+fn note_staged(copy: usize, length: Option<usize>) {
+    super::enter(&"an array section", None, |rt| {
+        rt.checker.section_staged(copy, length);
+        Ok(())
+    });
+}
+
 /// The address of a copy whose elements are adjacent.
 ///
 /// # Safety
@@ -78,7 +85,7 @@ unsafe extern "C" fn mpirepro_stage_section(section: &Section, is_written: bool)
         next: None,
     };
     staged.copy_in();
-    check::note_section(address, Some(staged.copy.bytes()));
+    note_staged(address, Some(staged.copy.bytes()));
     STAGED.with_borrow_mut(|all| all.push(staged));
     address
 }
@@ -89,7 +96,7 @@ extern "C" fn mpirepro_unstage_section(copy: usize, request: Option<&RequestHand
     let found =
         STAGED.with_borrow_mut(|all| all.extract_if(.., |it| it.copy.address == copy).next());
     let mut staged = found.expect("the section was staged");
-    check::note_section(copy, None);
+    note_staged(copy, None);
     let Some(&request) = request else {
         return staged.copy_back();
     };

@@ -23,7 +23,6 @@ mod scheduler;
 #[allow(unsafe_code)]
 mod stale;
 
-pub use memory::note_section;
 pub use monitor::Monitor;
 
 use crate::abi::{CallName, Int};
@@ -190,6 +189,10 @@ impl Checker for RankChecker {
 
     fn polled(&self) {
         recorder::turns().inspect(|turns| turns.after_polling());
+    }
+
+    fn section_staged(&self, address: usize, length: Option<usize>) {
+        memory::note_section(address, length);
     }
 
     fn block_mapped(&self, block: &Mapping, length: Option<usize>) {
